@@ -1,6 +1,7 @@
-import { checkSandbox } from "../cells/sandbox/options.ts";
+import { sandboxOption } from "../cells/sandbox/options.ts";
 import type { Settings } from "../models/model.ts";
 import { LacunaError } from "../values/errors.ts";
+import { checkOptions as checkSchema } from "../values/options.ts";
 import type { AgentOptions, Given, Limits, Middleware } from "./options.ts";
 
 export const defaultLimits: Required<Limits> = {
@@ -79,7 +80,7 @@ export function checkOptions(options: (AgentOptions & Given) | undefined, where:
   }
   if (options.imports !== undefined && !Array.isArray(options.imports))
     refuse("imports must be a list of module names");
-  checkSandbox(options.sandbox);
+  checkSchema(sandboxOption.optional(), options.sandbox, `${where}, sandbox`);
   for (const layer of [options.middleware ?? []].flat()) {
     const unknown = typeof layer !== "object" || !["call", "request", "cell", "method"].some((step) => step in layer);
     if (unknown) refuse("a middleware is an object with one or more of: call, request, cell, method");

@@ -1,8 +1,11 @@
-// Importing the package loads this file, so it loads next to nothing.
 import { posix } from "node:path";
+import { z } from "zod";
 import { LacunaError } from "../values/errors.ts";
 import type { Caps, ConfinedOptions, Network } from "./environment.ts";
-import { parseRule } from "./rule.ts";
+import { parseRule, readRule } from "./rule.ts";
+
+const host = z.string().refine(readRule, "a host without a scheme or path, such as *.example.com or 127.0.0.1:8080");
+export const network = z.union([z.enum(["off", "open"]), z.array(host)]);
 
 /** An ignored option could be a policy that the caller believes is enforced. */
 export function checkKeys(owner: string, options: object, known: readonly string[]): void {

@@ -14,10 +14,15 @@ export function parseHost(text: string): Rule | undefined {
   return host ? { host, port: port ? Number(port) : undefined } : undefined;
 }
 
-export function parseRule(text: string): Rule {
+export function readRule(text: string): Rule | undefined {
   const wild = /^\*(\.|:|$)/.test(text);
   const rule = typeof text === "string" ? parseHost(wild ? `x${text.slice(1)}` : text) : undefined;
-  if (rule) return wild ? { ...rule, host: `*${rule.host.slice(1)}` } : rule;
+  return rule && wild ? { ...rule, host: `*${rule.host.slice(1)}` } : rule;
+}
+
+export function parseRule(text: string): Rule {
+  const rule = readRule(text);
+  if (rule) return rule;
   const examples = "example.com, *.example.com or 127.0.0.1:8080";
   throw new LacunaError("invalid", `"${text}" is not a host. Write it without a scheme or path, like ${examples}.`);
 }

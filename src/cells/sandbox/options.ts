@@ -1,5 +1,6 @@
-import { checkCaps, checkKeys, checkNetwork } from "../../environment/options.ts";
-import { LacunaError } from "../../values/errors.ts";
+import { z } from "zod";
+import { network } from "../../environment/options.ts";
+import { count, optionsOf, texts } from "../../values/options.ts";
 
 /** What confined cells may reach beside the agent, and what they may use. */
 export interface CellSandbox {
@@ -18,17 +19,7 @@ export interface CellSandbox {
   cpuSeconds?: number | undefined;
 }
 
-export function checkSandbox(sandbox: unknown): void {
-  if (sandbox === undefined || typeof sandbox === "boolean") return;
-  if (typeof sandbox !== "object" || sandbox === null || Array.isArray(sandbox)) {
-    throw new LacunaError("invalid", 'sandbox must be true, false or an object, such as { read: ["./data"] }.');
-  }
-  checkKeys("sandbox", sandbox, ["read", "write", "network", "memoryMb", "cpuSeconds"]);
-  const { read = [], write = [], network, memoryMb, cpuSeconds } = sandbox as CellSandbox;
-  for (const [name, paths] of Object.entries({ read, write })) {
-    if (Array.isArray(paths) && paths.every((path) => typeof path === "string" && path !== "")) continue;
-    throw new LacunaError("invalid", `sandbox.${name} must be a list of paths, such as ["./data"].`);
-  }
-  checkNetwork(network);
-  checkCaps({ memoryMb, cpuSeconds });
-}
+export const sandboxOption = z.union([
+  z.boolean(),
+  optionsOf<CellSandbox>({ read: texts, write: texts, network, memoryMb: count, cpuSeconds: count }),
+]);
