@@ -3,8 +3,8 @@ import { type Account, charge, computing, type Meter, thenRest } from "./clock.t
 import type { Cell, Outcome, Scope } from "./executor.ts";
 import { headline, type Source, trace } from "./explain.ts";
 import { Output } from "./output.ts";
-import { Halt, type Owner, owners, warn } from "./strays.ts";
 import type { TimerOwner, Timers } from "./timers.ts";
+import { Halt, type Owner, owners, warn } from "./unhandled.ts";
 
 /** What the cells of one call have in common. */
 export interface Shared {

@@ -9,8 +9,8 @@ import { type Hooks, parameters } from "./hooks.ts";
 import { requireListed } from "./modules.ts";
 import { cellConsole, display, Output } from "./output.ts";
 import { closedReason, Run, type Shared } from "./run.ts";
-import { catchStrays, Halt, owners } from "./strays.ts";
 import { Timers } from "./timers.ts";
+import { catchUnhandled, Halt, owners } from "./unhandled.ts";
 import { createVariables, setVariable, type Variables } from "./variables.ts";
 
 /** What differs between the host's process and the sandbox's, which has no parser and no resolver of its own. */
@@ -66,7 +66,7 @@ export class Runtime {
 
   /** `body` is `code`, transformed. */
   start(code: string, body: string | Promise<string>): Cell {
-    catchStrays();
+    catchUnhandled();
     const run = new Run(this.#shared, sourceOf(code));
     this.#latest = run;
     this.#shared.sources.set(run.source.file, run.source);

@@ -1,5 +1,4 @@
 import type { MembersOf } from "../values/declared.ts";
-import type { World } from "./check.ts";
 import { classChain, isMinified, Registry } from "./identify.ts";
 import { isPromise, Names, Printer, signaturesOf } from "./print.ts";
 import { resultOf } from "./result.ts";
@@ -15,6 +14,7 @@ import {
   type Unit,
 } from "./shape.ts";
 import type { CallContract, ClassContract } from "./types.ts";
+import type { ValidatorContext } from "./validator.ts";
 
 export interface Found {
   unit: Unit;
@@ -180,7 +180,7 @@ export class DescribedClass implements ClassContract {
     if (known) return known;
     this.#learn(unit, rootsOf(call));
     const printer = new Printer(this.#names, "prompt");
-    const world: World = {
+    const context: ValidatorContext = {
       text: (shape) => new Printer(this.#names, "prompt").type(shape),
       isInstance: (value, of) => this.#registry.isInstance(value, of),
       membersOf: this.membersOf,
@@ -203,7 +203,7 @@ export class DescribedClass implements ClassContract {
         .join("\n"),
       values: Object.fromEntries(values),
       declarations: [...resultTypes, ...this.#declare(printer, shown, budget.call)].join("\n"),
-      result: resultOf(call, `${agent.self.name}.${call.method}`, world, (definition) => this.#names.of(definition)),
+      result: resultOf(call, `${agent.self.name}.${call.method}`, context, (definition) => this.#names.of(definition)),
       get ambient(): string {
         ambient ??= write();
         return ambient;

@@ -1,29 +1,29 @@
 import { LacunaError, messageOf } from "../values/errors.ts";
 import type { JsonSchema } from "../values/message.ts";
-import { Validator, type World } from "./check.ts";
-import { obstacleIn } from "./checkable.ts";
 import { Decoder } from "./decode.ts";
 import { jsonSchemaOf } from "./json-schema.ts";
 import { refined, schemaType } from "./schema.ts";
 import { type DeclaredCall, type Definition, isPrimitive, resolved } from "./shape.ts";
 import type { Checked, ResultType } from "./types.ts";
+import { obstacleIn } from "./unenforceable.ts";
+import { Validator, type ValidatorContext } from "./validator.ts";
 
 /** Makes `CallContract.result` for a call. `where` names the method in errors. */
 export function resultOf(
   call: DeclaredCall,
   where: string,
-  world: World,
+  context: ValidatorContext,
   nameOf: (definition: Definition) => string,
 ): (schema?: unknown) => ResultType {
   const { result, limits, kind } = call;
-  const obstacle = obstacleIn(result, limits, "live", world.text);
+  const obstacle = obstacleIn(result, limits, "live", context.text);
   const vague = isPrimitive(resolved(result), "any", "unknown");
   const withSchema = new WeakMap<object, ResultType>();
   let declared: ResultType | undefined;
 
   function plain(): ResultType {
     if (call.unwritten) {
-      const message = `${where} does not say what this.${kind}() should give, so its result is ${world.text(result)}. Return the call from a method with a return type (in JavaScript, a JSDoc @returns), write this.${kind}<Type>(...), or pass a schema.`;
+      const message = `${where} does not say what this.${kind}() should give, so its result is ${context.text(result)}. Return the call from a method with a return type (in JavaScript, a JSDoc @returns), write this.${kind}<Type>(...), or pass a schema.`;
       throw new LacunaError("contract", message);
     }
     if (obstacle) {
@@ -32,7 +32,7 @@ export function resultOf(
         `The result of ${where} cannot be checked: ${obstacle}. Change the type, or pass a schema: this.${kind}(values, { schema }).`,
       );
     }
-    declared ??= declaredType(call, where, world, nameOf);
+    declared ??= declaredType(call, where, context, nameOf);
     return declared;
   }
 
@@ -50,10 +50,10 @@ export function resultOf(
 function declaredType(
   { result, limits }: DeclaredCall,
   where: string,
-  world: World,
+  context: ValidatorContext,
   nameOf: (definition: Definition) => string,
 ): ResultType {
-  const validator = new Validator(world);
+  const validator = new Validator(context);
   const decoder = new Decoder(validator);
   let problemsOf: (value: unknown) => string[];
   try {
@@ -72,10 +72,10 @@ function declaredType(
   const tags = Object.entries(limits).map(([tag, text]) => ` @${tag} ${text}`.trimEnd());
   let schema: JsonSchema | undefined;
   return {
-    text: world.text(result) + (tags.length > 0 ? ` /*${tags.join("")} */` : ""),
+    text: context.text(result) + (tags.length > 0 ? ` /*${tags.join("")} */` : ""),
     check,
     jsonSchema: () => {
-      const obstacle = schema ? undefined : obstacleIn(result, limits, "json", world.text);
+      const obstacle = schema ? undefined : obstacleIn(result, limits, "json", context.text);
       if (obstacle) {
         throw new LacunaError(
           "contract",

@@ -1,5 +1,5 @@
 import { type Options, Parser, type Program } from "acorn";
-import { withinSeconds } from "../timed.ts";
+import { withinSeconds } from "../timeout.ts";
 
 const options: Options = {
   ecmaVersion: "latest",

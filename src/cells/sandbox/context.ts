@@ -2,7 +2,7 @@ import { AsyncResource } from "node:async_hooks";
 import type { Cell, Outcome } from "../executor.ts";
 import { headline } from "../explain.ts";
 import { Output } from "../output.ts";
-import { Halt, type Owner, owners, warn } from "../strays.ts";
+import { Halt, type Owner, owners, warn } from "../unhandled.ts";
 
 let lastId = 0;
 

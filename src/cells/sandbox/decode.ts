@@ -1,6 +1,6 @@
 // Turns what the child sends into host values. Nothing in it is trusted.
 import { messageOf } from "../../values/errors.ts";
-import { withinSeconds } from "../timed.ts";
+import { withinSeconds } from "../timeout.ts";
 import { Breach, type Handles } from "./handles.ts";
 import { type Calling, decodeBytes, decodeScalar, define, makeError, maxDepth, pairs, type Wire } from "./protocol.ts";
 import type { Twins } from "./twins.ts";

@@ -3,7 +3,7 @@ import { clip } from "../../values/text.ts";
 import type { Cell, Executor, Scope } from "../executor.ts";
 import { Output } from "../output.ts";
 import { closedReason } from "../run.ts";
-import { catchStrays } from "../strays.ts";
+import { catchUnhandled } from "../unhandled.ts";
 import { Access } from "./access.ts";
 import type { Channel } from "./channel.ts";
 import { Context, RemoteCell } from "./context.ts";
@@ -74,7 +74,7 @@ export class Sandbox implements Executor {
   }
 
   run(code: string): Cell {
-    catchStrays();
+    catchUnhandled();
     const cell = new RemoteCell(this.#late);
     const context = new Context(cell);
     const begin = ([session, body]: [Session, string]): void => {

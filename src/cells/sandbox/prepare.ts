@@ -1,7 +1,7 @@
 // The host transforms code for the child, which so starts without a parser. The code is not trusted, and is never run here.
 import { CellSyntaxError, headline, sourceOf, trace } from "../explain.ts";
 import { parse, parseJavaScript } from "../parse.ts";
-import { withinSeconds } from "../timed.ts";
+import { withinSeconds } from "../timeout.ts";
 import { transform } from "../transform.ts";
 
 /** A syntax tree takes about a hundred times the memory of its text. */

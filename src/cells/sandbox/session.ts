@@ -1,5 +1,5 @@
 import { messageOf } from "../../values/errors.ts";
-import { Halt, owners } from "../strays.ts";
+import { Halt, owners } from "../unhandled.ts";
 import type { Access } from "./access.ts";
 import type { Channel } from "./channel.ts";
 import { Context } from "./context.ts";

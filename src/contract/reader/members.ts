@@ -1,5 +1,6 @@
 import { ModifierFlags, type Node, SyntaxKind } from "typescript/ast";
 import {
+  type Checker,
   CheckFlags,
   SymbolFlags,
   type Signature as TsSignature,
@@ -18,14 +19,19 @@ import {
 } from "../shape.ts";
 import { innerHint } from "./hints.ts";
 import { type Doc, docOf, hasTag, noDoc, parameterDoc, parseDoc } from "./jsdoc.ts";
-import { platformFile, type ShapeReader } from "./shapes.ts";
-import { hasModifier, isAgentBase, isClass, nameOf, partsOf } from "./syntax.ts";
+import { hasModifier, isAgentBase, isClass, nameOf, partsOf, platformFile } from "./syntax.ts";
+
+/** What reading an object's members needs: the compiler, and a way to read each member's own type. */
+interface TypeSource {
+  readonly checker: Checker;
+  shape(type: Type, hint?: Node): Promise<Shape>;
+}
 
 /** Stands for a method that the platform declares: the model knows it, and its overloads are slow to read. */
 const platformMethod: Shape = { kind: "opaque", text: "Function", why: "large" };
 
 export async function objectOf(
-  reader: ShapeReader,
+  reader: TypeSource,
   type: Type,
   owner: Definition,
   hint: Node | undefined,
@@ -107,7 +113,7 @@ function refuseConfirm(owner: Definition, name: string, docs: readonly Doc[]): v
 }
 
 async function memberOf(
-  reader: ShapeReader,
+  reader: TypeSource,
   symbol: TsSymbol,
   owner: Definition,
   bases: readonly Type[],
@@ -151,14 +157,14 @@ async function memberOf(
 }
 
 /** Asks the compiler only when the declaration does not settle it, since each question costs a request. */
-function isReadonly({ checker }: ShapeReader, symbol: TsSymbol, [node, ...others]: Node[]): boolean | Promise<boolean> {
+function isReadonly({ checker }: TypeSource, symbol: TsSymbol, [node, ...others]: Node[]): boolean | Promise<boolean> {
   if (symbol.flags & SymbolFlags.Method) return false;
   const plain =
     node?.kind === SyntaxKind.PropertySignature && others.length === 0 && !(symbol.checkFlags & CheckFlags.Mapped);
   return plain ? hasModifier(node, ModifierFlags.Readonly) : checker.isReadonlySymbol(symbol);
 }
 
-async function signatureOf(reader: ShapeReader, signature: TsSignature): Promise<Signature> {
+async function signatureOf(reader: TypeSource, signature: TsSignature): Promise<Signature> {
   const [generics, symbols, returned, node] = await Promise.all([
     signature.getTypeParameters(),
     signature.getParameters(),
@@ -192,7 +198,7 @@ async function signatureOf(reader: ShapeReader, signature: TsSignature): Promise
   };
 }
 
-async function parameterOf(reader: ShapeReader, symbol: TsSymbol, rest: boolean): Promise<Element> {
+async function parameterOf(reader: TypeSource, symbol: TsSymbol, rest: boolean): Promise<Element> {
   const [type, node] = await Promise.all([reader.checker.getTypeOfSymbol(symbol), symbol.valueDeclaration?.resolve()]);
   const { type: hint, initializer } = partsOf(node);
   const marked = node !== undefined && "questionToken" in node && node.questionToken !== undefined;

@@ -17,7 +17,7 @@ import { type Definition, type Primitive, primitive, refTo, type Shape } from ".
 import { innerHint, inWrittenOrder, writtenAlias } from "./hints.ts";
 import { hasTag } from "./jsdoc.ts";
 import { objectOf } from "./members.ts";
-import { className, declarationDoc, fingerprintOf, isClass, partsOf } from "./syntax.ts";
+import { className, declarationDoc, fingerprintOf, isClass, partsOf, platformFile } from "./syntax.ts";
 
 const primitives: [TypeFlags, Primitive][] = [
   [TypeFlags.Any, "any"],
@@ -46,7 +46,6 @@ interface Unread {
 }
 
 const isStandard = (symbol: TsSymbol): boolean => declaredIn(symbol, /\/lib\.(es|decorators)[\w.]*\.d\.ts$/);
-export const platformFile: RegExp = /\/lib\.[\w.]+\.d\.ts$|\/@types\/node\/|\/undici-types\//;
 
 function declaredIn(symbol: TsSymbol, file: RegExp): boolean {
   return symbol.declarations.some((declaration) => file.test(declaration.path));

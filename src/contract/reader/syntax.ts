@@ -8,6 +8,9 @@ import {
 import type { Fingerprint, Position, Span } from "../shape.ts";
 import { type Doc, docOf, noDoc, parseDoc } from "./jsdoc.ts";
 
+/** The declaration files of the language, the DOM and Node. */
+export const platformFile: RegExp = /\/lib\.[\w.]+\.d\.ts$|\/@types\/node\/|\/undici-types\//;
+
 /** The parts that many kinds of node share. */
 type Parts = Partial<Record<"name" | "type" | "initializer" | "body" | "expression", Node>> & {
   modifierFlags?: ModifierFlags;

@@ -4,7 +4,7 @@ import { readSync, writeSync } from "node:fs";
 import { setImmediate } from "node:timers";
 import { rest } from "../../clock.ts";
 import type { Cell } from "../../executor.ts";
-import { type Owner, owners } from "../../strays.ts";
+import { type Owner, owners } from "../../unhandled.ts";
 import { descriptors, maxMessageBytes, type Reply, type Wire } from "../protocol.ts";
 import { decode, learn } from "./receive.ts";
 import { Encoder, tooLarge } from "./send.ts";

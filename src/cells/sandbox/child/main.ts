@@ -6,7 +6,7 @@ import { clip } from "../../../values/text.ts";
 import type { Cell, Outcome } from "../../executor.ts";
 import { headline } from "../../explain.ts";
 import { Runtime } from "../../runtime.ts";
-import type { Owner } from "../../strays.ts";
+import type { Owner } from "../../unhandled.ts";
 import { descriptors, maxMessageBytes, type Wire } from "../protocol.ts";
 import { detached } from "./collections.ts";
 import { cells, places, quiet, request, start } from "./link.ts";

@@ -1,6 +1,6 @@
 // Turns what the host sends into values for a cell.
 import { type Shape, unread } from "../../../values/shape.ts";
-import { Halt } from "../../strays.ts";
+import { Halt } from "../../unhandled.ts";
 import { decodeBytes, decodeScalar, define, type HandleType, makeError, pairs, type Wire } from "../protocol.ts";
 import { hostDate, ListHandle, refreshDate, TableHandle } from "./collections.ts";
 import { Handle, handleOf, type LocalType, later, localType } from "./handle.ts";

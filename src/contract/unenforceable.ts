@@ -1,6 +1,6 @@
-import { globalNamed } from "./check.ts";
 import { subjectOf } from "./limits.ts";
 import { alternatives, type Definition, type Limits, type Shape } from "./shape.ts";
+import { globalNamed } from "./validator.ts";
 
 /** Why a shape cannot be enforced as a live value, or as JSON, naming the part at fault. Undefined if it can. */
 export function obstacleIn(
@@ -13,9 +13,9 @@ export function obstacleIn(
 
   function first(parts: [Shape, string, Limits?][]): string | undefined {
     for (const [shape, path, own = {}] of parts) {
-      const stray = form === "live" ? Object.keys(own).find((tag) => !applies(tag, shape, new Set())) : undefined;
-      const found = stray
-        ? `@${stray} does not apply to ${text(shape)}${path && ` (at value${path})`}`
+      const misplaced = form === "live" ? Object.keys(own).find((tag) => !applies(tag, shape, new Set())) : undefined;
+      const found = misplaced
+        ? `@${misplaced} does not apply to ${text(shape)}${path && ` (at value${path})`}`
         : visit(shape, path);
       if (found) return found;
     }

@@ -41,7 +41,7 @@ function claimException(error: unknown, origin: unknown): boolean {
  * Keeps the errors that cells leave unhandled from the host. A listener could not: the host's own listeners would
  * still hear them, and its mere presence would stop Node from crashing on the host's errors. So `emit` is wrapped.
  */
-export function catchStrays(): void {
+export function catchUnhandled(): void {
   const target = process as unknown as { emit: Emit };
   if (target.emit === installed) return;
   const emit = target.emit;

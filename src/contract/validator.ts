@@ -30,7 +30,7 @@ import {
 import { discriminantOf } from "./unions.ts";
 
 /** What checking needs to know about the agent. */
-export interface World {
+export interface ValidatorContext {
   text(shape: Shape): string;
   isInstance(value: unknown, of: Definition): boolean;
   membersOf: MembersOf;
@@ -54,12 +54,12 @@ const primitives: Record<Primitive, (value: unknown) => boolean> = {
 
 /** Compiles shapes into functions that list what is wrong with a value. */
 export class Validator {
-  readonly #world: World;
+  readonly #context: ValidatorContext;
   readonly #tests = new Map<Definition, Map<string, Test>>();
   readonly #options = new Map<Shape, Test>();
 
-  constructor(world: World) {
-    this.#world = world;
+  constructor(context: ValidatorContext) {
+    this.#context = context;
   }
 
   /** Throws a plain `Error` for a malformed constraint. */
@@ -93,13 +93,13 @@ export class Validator {
   }
 
   #show(value: unknown): string {
-    return preview(value, { membersOf: this.#world.membersOf, chars: 160, items: 5, depth: 2 });
+    return preview(value, { membersOf: this.#context.membersOf, chars: 160, items: 5, depth: 2 });
   }
 
   /** `named` is the type as a message should call it. */
   #test(shape: Shape, limits: Limits, named: Shape = shape): Test {
     const expected = (): string =>
-      this.#world.text(named.kind === "ref" && !/^(object|ref)$/.test(shape.kind) ? shape : named);
+      this.#context.text(named.kind === "ref" && !/^(object|ref)$/.test(shape.kind) ? shape : named);
     switch (shape.kind) {
       case "primitive": {
         const subject =
@@ -137,8 +137,8 @@ export class Validator {
 
   #instance(shape: Shape, definition: Definition): Test {
     return leaf(
-      (value) => this.#world.isInstance(value, definition),
-      () => `an instance of ${this.#world.text(shape)}`,
+      (value) => this.#context.isInstance(value, definition),
+      () => `an instance of ${this.#context.text(shape)}`,
       [],
     );
   }
@@ -158,8 +158,8 @@ export class Validator {
     const guarded: Test = (value, run) => {
       if (!isObject(value)) return inner(value, run);
       const seen = run.seen.get(guarded) ?? new Map<object, boolean>();
-      const verdict = seen.get(value);
-      if (verdict === true || (verdict === false && !run.problems)) return verdict;
+      const wasValid = seen.get(value);
+      if (wasValid === true || (wasValid === false && !run.problems)) return wasValid;
       // An object met again inside itself is as valid as it turns out to be.
       run.seen.set(guarded, seen.set(value, true));
       const valid = inner(value, run);
@@ -280,7 +280,7 @@ export class Validator {
       (!weak || Object.prototype.toString.call(value) === "[object Object]");
     return both(leaf(fits, expected, rulesOf(limits, "record")), fits, (value, run) => {
       const object = value as Record<string, unknown>;
-      const visible = run.problems && this.#world.membersOf(object);
+      const visible = run.problems && this.#context.membersOf(object);
       const isPlain = [Object.prototype, null].includes(run.problems ? Object.getPrototypeOf(object) : null);
       let valid = true;
       const part = (test: Test, item: unknown, key: string): void => {
