@@ -79,7 +79,7 @@ function kindOf(status: number | undefined, text: string, passing: boolean): Kin
   if (status === 413 || overflow.test(text)) return "overflow";
   if (status !== undefined && status >= 400)
     return status >= 500 || status === 408 || status === 409 ? "passing" : "refused";
-  if (/invalid_request_error|unexpected redirect/.test(text)) return "refused";
+  if (/invalid_request_error|unexpected redirect|Proxy response \(4|Proxy Authentication/.test(text)) return "refused";
   if (noHost.test(text)) return "unreachable";
   return passing || brokenLine.test(text) ? "passing" : "refused";
 }

@@ -1,7 +1,6 @@
 import { LacunaError } from "../values/errors.ts";
-import { chatModel } from "./chat.ts";
+import { httpFetch } from "../values/http.ts";
 import type { Source } from "./client.ts";
-import { patientFetch } from "./http.ts";
 import type { ProviderModel } from "./model.ts";
 import { reasoningDetails } from "./openrouter.ts";
 
@@ -24,11 +23,19 @@ interface Provider {
   create(name: string, connection: Connection): Promise<ProviderModel>;
 }
 
+/**
+ * Waits as long as the request's signal allows, since a local model can be silent for many minutes. Follows no redirect,
+ * which would take an `x-api-key` header to another host. The providers' packages always pass the address as a string.
+ */
+const providerFetch: typeof fetch = (url, init) =>
+  httpFetch(url as string, { ...init, redirect: "error" }, { headersTimeout: 0, bodyTimeout: 0 });
+
 function chat(provider: string): Provider["create"] {
-  return (name, connection) => {
+  return async (name, connection) => {
+    const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
     const metadataExtractor = provider === "openrouter" ? reasoningDetails : undefined;
     const options = { name: provider, includeUsage: true, supportsStructuredOutputs: true, metadataExtractor };
-    return chatModel(name, { ...connection, ...options });
+    return createOpenAICompatible({ ...connection, ...options }).chatModel(name);
   };
 }
 
@@ -132,7 +139,7 @@ export function addressOf(providerName: string, name: string): Address {
   }
   const url = baseUrl(providerName, urlVariable, given, provider.path);
   const create = (): Promise<ProviderModel> =>
-    provider.create(name, { baseURL: url, apiKey: key, fetch: patientFetch });
+    provider.create(name, { baseURL: url, apiKey: key, fetch: providerFetch });
   return { id, key, keyVariable, url, urlVariable, seller: sellerOf(providerName, url), create };
 }
 

@@ -19,8 +19,6 @@ export class Requests {
   readonly #narrowed = once((schema: JsonSchema) => ({
     schema: narrow(wellFormed(schema), this.#quirks.optional ?? "omitted"),
   }));
-  /** The latest, which most requests share. */
-  #system: Sdk = { role: "system", content: "" };
   readonly #whole = once<JsonSchema, JsonSchema>(wellFormed);
   readonly #tool = once((tool: Tool): LanguageModelV3FunctionTool => {
     const narrowed = this.#quirks.tools && this.#narrowed(tool.parameters).schema;
@@ -69,8 +67,7 @@ export class Requests {
       const schema = JSON.stringify(this.#whole(request.schema));
       system += `\n\nReply with one JSON object and nothing else. It must fit this JSON Schema:\n${schema}`;
     }
-    if (this.#system.content !== system) this.#system = { role: "system", content: system };
-    const prompt: Sdk[] = system.trim() ? [this.#system] : [];
+    const prompt: Sdk[] = system.trim() ? [{ role: "system", content: system }] : [];
     for (const message of request.messages) {
       const next = this.#message(message);
       const last = prompt.at(-1);

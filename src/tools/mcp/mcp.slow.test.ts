@@ -6,6 +6,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, it, onTestFinished } from "vitest";
+import { proxy } from "../../../test/support/proxy.ts";
 import { scripted } from "../../testing/index.ts";
 import { Caller } from "../fixtures/agents.ts";
 import { disposed, folderWith, workspace } from "../fixtures/workspace.ts";
@@ -42,6 +43,18 @@ it.each(["streamableHttp", "sse"] as const)("works from a cell over %s", async (
   const server = mcp({ url: (await serve(transport)).url, type: transport === "sse" ? "sse" : "http" });
   const model = scripted('finish(await this.server.echo({ message: "hi" }))');
   expect(await disposed(new Caller(server, { model })).work()).toBe("Echo: hi");
+});
+
+it.each(["streamableHttp", "sse"] as const)("goes through HTTP_PROXY over %s", async (transport) => {
+  const { url } = await serve(transport);
+  const { asked } = await proxy();
+  const server = mcp({ url, type: transport === "sse" ? "sse" : "http" });
+  try {
+    expect(await server.callTool("echo", { message: "hi" })).toBe("Echo: hi");
+  } finally {
+    await server[Symbol.asyncDispose]();
+  }
+  expect(asked[0]).toBe(`${transport === "sse" ? "GET" : "POST"} ${url}`);
 });
 
 it("finds an HTTP server again after that restarts", async () => {

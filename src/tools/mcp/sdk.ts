@@ -14,6 +14,7 @@ import {
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { Environment, Process, SpawnOptions } from "../../environment/environment.ts";
 import { hold } from "../../environment/host.ts";
+import { httpFetch } from "../../values/http.ts";
 import { atMost } from "../../values/signal.ts";
 import type { Server } from "./options.ts";
 
@@ -63,12 +64,12 @@ export async function connect(
 function transportOf(server: Server, complain: (chunk: Buffer) => void): Transport {
   if ("url" in server) {
     const [url, requestInit] = [new URL(server.url), { headers: { ...server.headers } }];
-    if (server.type === "sse") return new SSEClientTransport(url, { requestInit });
+    if (server.type === "sse") return new SSEClientTransport(url, { requestInit, fetch: httpFetch });
     // The optional stream of notifications would keep the host alive, and tools are listed anew for each call anyway.
     const quiet = async (target: string | URL, init?: RequestInit): Promise<Response> =>
       init?.method === "GET" && !new Headers(init.headers).has("last-event-id")
         ? new Response(null, { status: 405 })
-        : fetch(target, init);
+        : httpFetch(target, init);
     return new StreamableHTTPClientTransport(url, { requestInit, fetch: quiet });
   }
   const { command, args = [], env = {}, cwd, environment } = server;

@@ -1,13 +1,11 @@
 // One HTTP request with bounds on where it goes, how long it takes and how much it brings.
-import { once } from "node:events";
-import { request as http, type IncomingMessage } from "node:http";
-import { request as https } from "node:https";
-import { isIP, type LookupFunction } from "node:net";
-import { pipeline, type Readable } from "node:stream";
-import { createBrotliDecompress, createUnzip } from "node:zlib";
+import { isIP, isIPv6, type LookupFunction } from "node:net";
+import { urlToHttpOptions } from "node:url";
+import type { Dispatcher } from "undici";
 import type { Gate } from "../../environment/allow-list.ts";
 import { parseHost } from "../../environment/rule.ts";
-import { LacunaError, messageOf } from "../../values/errors.ts";
+import { LacunaError } from "../../values/errors.ts";
+import { httpFetch, proxyFor, reasonOf } from "../../values/http.ts";
 import { untilAborted } from "../../values/signal.ts";
 
 export interface Bounds {
@@ -49,70 +47,91 @@ export function webAddress(text: string, base?: URL): URL {
 export async function fetchBounded(ask: Ask, { maxBytes, seconds, signal: caller, gate }: Bounds): Promise<Fetched> {
   const timeout = AbortSignal.timeout(Math.min(Math.ceil(seconds * 1000), 2 ** 31 - 1));
   const signal = caller ? AbortSignal.any([caller, timeout]) : timeout;
+  const dispatchers: Dispatcher[] = [];
   let { url } = ask;
   try {
     for (let redirects = 0; ; redirects++) {
-      const response = await send({ ...ask, url }, gate, signal);
-      const { statusCode: status = 0, headers } = response;
-      if (!gate || !headers.location || status < 300 || status >= 400) {
-        return { url, status, type: headers["content-type"] ?? "", ...(await bodyOf(response, maxBytes)) };
+      const dispatcher = gate && (await untilAborted(checkedRoute(url, gate), signal));
+      if (dispatcher) dispatchers.push(dispatcher);
+      const response = await send({ ...ask, url }, dispatcher, signal);
+      const { status, headers } = response;
+      const location = headers.get("location");
+      if (!gate || !location || status < 300 || status >= 400) {
+        return { url, status, type: headers.get("content-type") ?? "", ...(await bodyOf(response, maxBytes)) };
       }
-      response.destroy();
+      await response.body?.cancel();
       if (redirects === maxRedirects)
         throw new LacunaError("limit", `${ask.url.host} redirects over ${maxRedirects} times.`);
-      url = webAddress(headers.location, url);
+      url = webAddress(location, url);
     }
   } catch (cause) {
     if (cause instanceof LacunaError) throw cause;
     if (caller?.aborted) throw new LacunaError("aborted", `The request to ${url.host} was stopped.`, { cause });
     if (timeout.aborted)
       throw new LacunaError("limit", `${url.host} took over ${seconds} seconds.`, { retryable: true });
-    throw new LacunaError("provider", `Cannot reach ${url.host}: ${messageOf(cause)}.`, { retryable: true, cause });
+    throw new LacunaError("provider", `Cannot reach ${url.host}: ${reasonOf(cause)}.`, { retryable: true, cause });
+  } finally {
+    await Promise.all(dispatchers.map((dispatcher) => dispatcher.destroy()));
   }
 }
 
 async function send(
   { url, headers, json }: Ask,
-  gate: Gate | undefined,
+  route: Dispatcher | undefined,
   signal: AbortSignal,
-): Promise<IncomingMessage> {
-  const request = (url.protocol === "https:" ? https : http)(url, {
+): Promise<Response> {
+  // `fetch` refuses an address with a password in it, such as a private SearXNG's.
+  const address = url.origin + url.pathname + url.search;
+  const { auth } = urlToHttpOptions(url);
+  const init = {
     method: json ? "POST" : "GET",
     headers: {
       "user-agent": "Mozilla/5.0 (compatible; Lacuna)",
-      "accept-encoding": "gzip, br",
+      ...(auth && { authorization: `Basic ${Buffer.from(auth).toString("base64")}` }),
       ...(json && { "content-type": "application/json" }),
       ...headers,
     },
-    // A pooled socket could have been opened under another gate.
-    agent: false,
-    lookup: gate && (await untilAborted(checkedLookup(url, gate), signal)),
+    body: json && JSON.stringify(json),
+    redirect: "manual" as const,
     signal,
-  });
-  // Once the response has begun, a failure shows in its body.
-  request.on("error", () => {}).end(json && JSON.stringify(json));
-  const [response] = await once(request, "response", { signal });
-  return response;
+  };
+  if (!route) return httpFetch(address, init);
+  // Not the global `fetch`: a replacement could drop the dispatcher, and with it the check.
+  return (await import("undici")).fetch(address, { ...init, dispatcher: route }) as Promise<Response>;
 }
 
-/** Answers with the very addresses that were checked, so a name cannot change its answer in between. */
-async function checkedLookup(url: URL, gate: Gate): Promise<LookupFunction> {
+/**
+ * A dispatcher for one request, which connects only to the addresses that the gate checked, so that a name cannot change
+ * its answer in between. A proxy is also given such an address, never the name.
+ */
+async function checkedRoute(url: URL, gate: Gate): Promise<Dispatcher> {
   const host = parseHost(url.host)?.host;
   if (!host) throw new LacunaError("invalid", `${url.host} is no valid host.`);
-  const addresses = await gate(host, Number(url.port || (url.protocol === "https:" ? 443 : 80)));
+  const port = Number(url.port || (url.protocol === "https:" ? 443 : 80));
+  const addresses = await gate(host, port);
   const all = addresses.map((address) => ({ address, family: isIP(address) }));
-  return (_host, options, done) =>
+  const lookup: LookupFunction = (_host, options, done) =>
     process.nextTick(done, null, ...(options.all ? [all] : [all[0]?.address, all[0]?.family]));
+
+  const { Agent, EnvHttpProxyAgent, Pool } = await import("undici");
+  const proxy = proxyFor(url);
+  if (!proxy) return new Agent({ connect: { lookup } });
+  const target = `${addresses.find((address) => !isIPv6(address)) ?? `[${addresses[0]}]`}:${port}`;
+  const toTarget: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (connect, handler) =>
+    dispatch({ ...connect, path: target, headers: { ...connect.headers, host: target } }, handler);
+  return new EnvHttpProxyAgent({
+    httpProxy: proxy.url,
+    httpsProxy: proxy.url,
+    proxyTunnel: true,
+    clientFactory: (origin, options) => new Pool(origin, options).compose(toTarget),
+    connect: { lookup },
+  });
 }
 
-async function bodyOf(response: IncomingMessage, maxBytes: number): Promise<{ body: Buffer; cut: boolean }> {
-  const encoding = response.headers["content-encoding"]?.toLowerCase() ?? "";
-  const unpack =
-    encoding === "br" ? createBrotliDecompress() : /gzip|deflate/.test(encoding) ? createUnzip() : undefined;
-  const stream: Readable = unpack ? pipeline(response, unpack, () => {}) : response;
-  const chunks: Buffer[] = [];
+async function bodyOf(response: Response, maxBytes: number): Promise<{ body: Buffer; cut: boolean }> {
+  const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of stream) {
+  for await (const chunk of response.body ?? []) {
     chunks.push(chunk);
     size += chunk.length;
     if (size > maxBytes) break;

@@ -3,7 +3,8 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { brotliCompressSync, gzipSync } from "node:zlib";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { proxy } from "../../../test/support/proxy.ts";
 import { createGate } from "../../environment/allow-list.ts";
 import { scripted } from "../../testing/index.ts";
 import { Researcher } from "./fixtures/researcher.ts";
@@ -109,6 +110,30 @@ test("a name is looked up once, and judged by the address that it leads to", asy
   await expect(get(["*"])).rejects.toThrow(/wiki.localhost leads to a private address/);
   expect(String((await get(["*", ...allow])).body)).toBe("inside");
   expect([lookups, requests.length]).toEqual([2, 1]);
+});
+
+test("a proxy is given the address that was checked, and nothing that is refused", async () => {
+  const { port, allow, requests } = await serving("inside");
+  const { asked } = await proxy();
+  const get = (hosts: string[]) =>
+    fetchBounded(
+      { url: new URL(`http://wiki.localhost:${port}/`) },
+      { maxBytes: 100, seconds: 20, gate: createGate(hosts, undefined, async () => ["127.0.0.1"]) },
+    );
+  await expect(get(["*"])).rejects.toThrow(/private address/);
+  expect(String((await get(["*", ...allow])).body)).toBe("inside");
+  vi.stubEnv("NO_PROXY", "wiki.localhost");
+  expect(String((await get(["*", ...allow])).body)).toBe("inside");
+  expect(asked).toEqual([`CONNECT 127.0.0.1:${port}`]);
+  expect(requests.map(({ headers }) => headers.host)).toEqual(Array(2).fill(`wiki.localhost:${port}`));
+});
+
+test("a search goes through the proxy, with the login in its address", async () => {
+  const { url, requests } = await serving('{"results":[]}', "application/json");
+  const { asked } = await proxy();
+  expect(await new Web({ search: url.replace("//", "//me:p%40ss@") }).search("tea")).toEqual([]);
+  expect(asked).toEqual([`GET ${url}/search?q=tea&format=json`]);
+  expect(requests[0]?.headers.authorization).toBe(`Basic ${btoa("me:p@ss")}`);
 });
 
 test("what cannot be read says why", async () => {
