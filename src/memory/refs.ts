@@ -3,6 +3,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { open, realpath, stat } from "node:fs/promises";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import type { Host } from "../agent/attach.ts";
+import { decoderFor } from "../values/decode.ts";
 import { messageOf } from "../values/errors.ts";
 import { preview } from "../values/preview.ts";
 import { clip, head } from "../values/text.ts";
@@ -64,8 +65,8 @@ async function readStart(name: string, root: string | undefined): Promise<string
   try {
     const { buffer, bytesRead } = await file.read(Buffer.alloc(4 * valueChars + 4));
     const bytes = buffer.subarray(0, bytesRead);
-    const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
-    if (text.includes("\0")) return `(a binary file of ${about.size} bytes)`;
+    // The start of a longer file may end within a character.
+    const text = decoderFor(name, bytes)(bytes, { more: bytesRead < about.size });
     return text.length <= valueChars ? text : `${head(text, valueChars)}… (${about.size} bytes in all)`;
   } finally {
     await file.close();

@@ -1,6 +1,7 @@
-import { isUtf8 } from "node:buffer";
 import type { LanguageModelV3FilePart, LanguageModelV3Message, LanguageModelV3TextPart } from "@ai-sdk/provider";
-import { LacunaError } from "../values/errors.ts";
+import { decodeText } from "../values/decode.ts";
+import { LacunaError, messageOf } from "../values/errors.ts";
+import { isTextType } from "../values/media.ts";
 import type { MediaPart, Message, ReplyPart, TextPart } from "../values/message.ts";
 
 export type Sdk = LanguageModelV3Message;
@@ -16,7 +17,6 @@ export interface Style {
 /** Stands in for a message with nothing in it, which several APIs refuse. */
 const nothing = "(empty)";
 const sentAsFile = /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/;
-const sentAsText = /^text\/|[/+](json|x-ndjson|jsonl|xml|yaml|x-yaml|toml|javascript|typescript|sql|x-sh)$/;
 
 /** A message in the AI SDK's format, well-formed and never empty. */
 export function convert(message: Message, style: Style): Sdk {
@@ -55,23 +55,24 @@ function userPart(part: TextPart | MediaPart, version: Style["version"]): UserPa
     const data = version === "v4" ? ({ type: "data", data: part.data } as never) : part.data;
     return [{ type: "file", mediaType, data, ...(name && { filename: name }) }];
   }
-  if (!sentAsText.test(mediaType)) {
+  if (!isTextType(mediaType)) {
     throw new LacunaError(
       "unsupported",
       `${name ?? "A file"} (${mediaType}) cannot be shown to a model, which takes PNG, JPEG, GIF and WebP images, ` +
         "PDFs and text files. Convert it, or pass its bytes to act() for cells to work on.",
     );
   }
-  const text = decode(Buffer.from(part.data, "base64")).replaceAll("</file", "<\\/file");
+  const text = textOfFile(part).replaceAll("</file", "<\\/file");
   return [{ type: "text", text: `<file${name ? ` name=${JSON.stringify(name)}` : ""}>\n${text}\n</file>` }];
 }
 
-/** Text as editors save it: UTF-8, UTF-16 with a byte order mark, or else Windows-1252. */
-function decode(bytes: Buffer): string {
-  const marked = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)];
-  const encoding = marked ?? (isUtf8(bytes) ? "utf-8" : "windows-1252");
-  // Node 20 takes Windows-1252 for Latin-1, unless it streams.
-  return new TextDecoder(encoding).decode(bytes, { stream: true }).replaceAll("\r\n", "\n");
+/** A stored history may hold a file that is not Unicode. It must still be sendable, so the model is told instead. */
+function textOfFile({ data }: MediaPart): string {
+  try {
+    return decodeText(Buffer.from(data, "base64"), "This file").replaceAll("\r\n", "\n");
+  } catch (error) {
+    return messageOf(error);
+  }
 }
 
 function replyPart(part: ReplyPart): SdkReplyPart[] {

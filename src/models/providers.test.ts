@@ -133,13 +133,20 @@ describe.each(apis)("%s", (api) => {
 test.each([
   ["UTF-8 with a mark", Buffer.from("\ufeffé€\r\n</file>")],
   ["UTF-16", Buffer.from("\ufeffé€\r\n</file>", "utf16le")],
-  ["Windows-1252", Buffer.from("é\x80\r\n</file>", "latin1")],
 ])("a text file saved as %s reads like a clean one, and cannot close its own tag", async (_, bytes) => {
   const server = await serve("compatible", [{ text: "ok" }]);
   const talk = new Conversation(server.model);
   talk.messages = [media("text/plain", bytes)];
   await talk.turn();
   expect(server.requests[0]?.last).toBe("<file>\né€\n<\\/file>\n</file>");
+});
+
+test("a stored history with a file in a code page can be sent, and the model is told", async () => {
+  const server = await serve("compatible", [{ text: "ok" }]);
+  const talk = new Conversation(server.model);
+  talk.messages = [media("text/plain", Buffer.from("café au lait", "latin1"))];
+  await talk.turn();
+  expect(server.requests[0]?.last).toMatch(/^<file>\nThis file is not UTF-8 text/);
 });
 
 test("a server that repeats or omits call ids does not spoil the history", async () => {

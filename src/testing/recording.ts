@@ -1,8 +1,9 @@
 // The file that `record` writes and `replay` reads.
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { ModelReply, ModelRequest } from "../models/model.ts";
+import { readTextFile } from "../values/decode.ts";
 import { LacunaError, messageOf } from "../values/errors.ts";
 import { textOf } from "./request.ts";
 
@@ -68,9 +69,9 @@ export function load(path: string): Recording {
   };
   let recording: Recording | null = null;
   try {
-    const bytes = readFileSync(path);
-    recording = JSON.parse(new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes));
+    recording = JSON.parse(readTextFile(path));
   } catch (error) {
+    if (error instanceof LacunaError) throw error;
     refuse(messageOf(error));
   }
   if (recording?.version === undefined) return refuse("it is not a recording");

@@ -2,10 +2,10 @@ import { posix } from "node:path";
 import { type Attachment, attach } from "../agent/attach.ts";
 import type { Environment } from "../environment/environment.ts";
 import { checkKeys } from "../environment/options.ts";
+import { decodeText, withLineFeeds } from "../values/decode.ts";
 import { LacunaError, messageOf } from "../values/errors.ts";
 import { head } from "../values/text.ts";
 import { listFiles } from "./files/list.ts";
-import { TextFile } from "./files/text-file.ts";
 import { checkText, holders, Site } from "./site.ts";
 
 const usualFolders = [".agents/skills", ".claude/skills"];
@@ -81,9 +81,7 @@ export class Skills implements AsyncDisposable {
   }
 
   async #read(path: string): Promise<string> {
-    const file = new TextFile(path, await this.#site.environment.readFile(path, { maxBytes }));
-    if (file.isBinary) throw new LacunaError("invalid", `${path} is not text. Use it from a command.`);
-    return file.text.replaceAll("\r", "\n");
+    return withLineFeeds(decodeText(await this.#site.environment.readFile(path, { maxBytes }), path));
   }
 
   /** A skill that cannot be read is left out with a warning, since it may be anyone's file in the workspace. */

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
+import { decodeText, encodingOf } from "./decode.ts";
 import { LacunaError } from "./errors.ts";
 import type { MediaPart } from "./message.ts";
 
@@ -47,6 +48,11 @@ export function isMedia(value: unknown): value is Media {
   return value instanceof Image || value instanceof Blob;
 }
 
+/** Whether a file of this type is sent to a model as text. */
+export function isTextType(mediaType: string): boolean {
+  return /^text\/|[/+](json|x-ndjson|jsonl|xml|yaml|x-yaml|toml|javascript|typescript|sql|x-sh)$/.test(mediaType);
+}
+
 export async function toMediaPart(media: Media): Promise<MediaPart> {
   const name = "name" in media && typeof media.name === "string" ? media.name : undefined;
   const size = media instanceof Image ? media.bytes.length : media.size;
@@ -55,6 +61,9 @@ export async function toMediaPart(media: Media): Promise<MediaPart> {
   }
   const bytes = media instanceof Image ? media.bytes : new Uint8Array(await media.arrayBuffer());
   const stated = media instanceof Image ? media.mediaType : media.type.split(";")[0];
-  const mediaType = stated || sniff(bytes) || (bytes.includes(0) ? "application/octet-stream" : "text/plain");
+  const isBinary = encodingOf(bytes) === "utf-8" && bytes.includes(0);
+  const mediaType = stated || sniff(bytes) || (isBinary ? "application/octet-stream" : "text/plain");
+  // A file in another encoding is refused here, before it is logged.
+  if (isTextType(mediaType)) decodeText(bytes, name ?? "The file");
   return { type: "media", mediaType, data: Buffer.from(bytes).toString("base64"), ...(name && { name }) };
 }

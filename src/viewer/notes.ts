@@ -1,10 +1,11 @@
 // People's notes on turns. They have a file of their own, so that a log holds only what happened.
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { z } from "zod";
 import { writeWhole } from "../eval/folder/manifest.ts";
 import { newerFormat } from "../log/sqlite.ts";
 import { object, parsed } from "../trace/loose.ts";
+import { readTextFile } from "../values/decode.ts";
 import { LacunaError, messageOf } from "../values/errors.ts";
 import { type Note, sameLog } from "./api.ts";
 
@@ -26,7 +27,7 @@ const fileSchema = z.object({ format: z.literal(format), notes: z.array(noteSche
 
 export function readNotes(path: string): Note[] {
   if (!existsSync(path)) return [];
-  const json = parsed(readFileSync(path, "utf8").trim());
+  const json = parsed(readTextFile(path));
   const version = Number(object(json).format);
   if (version > format) throw newerFormat(`The notes file ${path}`, version, format);
   const notes = fileSchema.safeParse(json).data?.notes;

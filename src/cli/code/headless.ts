@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline";
+import { decodeText } from "../../values/decode.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { onAbort } from "../../values/signal.ts";
 import { printable, showProgress } from "../progress.ts";
@@ -31,7 +32,8 @@ export async function runJson(setup: Setup, task: string, stop: AbortSignal): Pr
     throw new Error('Send plain text, {"text": "…"}, or {"id": "…", "approve": true} for an approval that was asked.');
   };
   print({ type: "session", session, cwd: folder });
-  const lines = createInterface({ input: process.stdin })
+  // Latin-1 keeps each line's bytes, so that a line which is not UTF-8 can be refused by itself.
+  const lines = createInterface({ input: process.stdin.setEncoding("latin1") })
     .on(
       "line",
       (line) => line.trim() && take(line).catch((error) => console.error(`Ignored a line. ${messageOf(error)}`)),
@@ -58,7 +60,7 @@ export async function runJson(setup: Setup, task: string, stop: AbortSignal): Pr
 }
 
 function inputOf(line: string): { text?: unknown; id?: unknown; approve?: unknown } {
-  const text = line.replace(/^\uFEFF/, "");
+  const text = decodeText(Buffer.from(line, "latin1"), "It");
   try {
     return text.startsWith("{") ? JSON.parse(text) : { text };
   } catch {

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { decodeText } from "../../values/decode.ts";
 import { defineBenchmark } from "../benchmark.ts";
 import { judged, judgeNote } from "../scorers/judge.ts";
 import { uncheckedNote, webNeeds, webNote, webOptions, webTools } from "./shared/research.ts";
@@ -15,7 +16,7 @@ function decrypt(text: string, canary: string, index: number): string {
   const key = createHash("sha256").update(canary).digest();
   const bytes = Buffer.from(text, "base64").map((byte, at) => byte ^ key.readUInt8(at % key.length));
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    return decodeText(bytes, "The record");
   } catch {
     throw new Error(`record ${index + 1} does not decrypt with its canary. Use the file as it was published`);
   }

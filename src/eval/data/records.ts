@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { extname } from "node:path";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
+import { type Decoder, decoderFor, withLineFeeds } from "../../values/decode.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 
 export interface RecordOptions {
@@ -19,6 +20,9 @@ const formats: Record<string, RecordOptions["format"]> = {
   ...{ ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".yaml": "yaml", ".yml": "yaml" },
   ...{ ".csv": "csv", ".tsv": "csv", ".txt": "csv" },
 };
+
+/** How .xlsx and .xls files start. */
+const workbookMarks = new Set(["504b0304", "d0cf11e0"]);
 
 type Located = [record: unknown, where: string];
 
@@ -62,51 +66,26 @@ export async function* readRecords(path: string, options: RecordOptions = {}): A
   }
 }
 
-function bytes(path: string): AsyncIterable<Buffer> {
-  const file = createReadStream(path);
-  return /\.gz$/i.test(path) ? pipeline(file, createGunzip(), () => {}) : file;
-}
-
-/** Spreadsheets save UTF-8 with or without a BOM, UTF-16 with one, or a Windows code page. */
-async function encodingOf(path: string): Promise<string> {
-  const strict = new TextDecoder("utf-8", { fatal: true });
-  let first = true;
-  for await (const chunk of bytes(path)) {
-    const mark = first ? chunk.toString("hex", 0, 4) : "";
-    first = false;
-    if (mark.startsWith("fffe")) return "utf-16le";
-    if (mark.startsWith("feff")) return "utf-16be";
-    if (mark === "504b0304" || mark === "d0cf11e0") throw new Error("it is a workbook or archive. Export it as CSV");
-    if (chunk.includes(0)) throw new Error("it holds NUL bytes, so it is not text. Save it as UTF-8");
-    try {
-      strict.decode(chunk, { stream: true });
-    } catch {
-      if (formatOf(path) === "csv") return "windows-1252";
-      throw new Error("it is not UTF-8. Save it as UTF-8");
-    }
-  }
-  return "utf-8";
-}
-
-/** Node 20 decodes windows-1252 as Latin-1, which has control codes where these are. */
-const windowsSigns = "€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ";
-
+/** A file's text, piece by piece, with LF line ends. A `.gz` file is unpacked. */
 async function* chunks(path: string): AsyncGenerator<string> {
+  const file = createReadStream(path);
+  const bytes: AsyncIterable<Buffer> = /\.gz$/i.test(path) ? pipeline(file, createGunzip(), () => {}) : file;
+  let decode: Decoder | undefined;
+  let afterReturn = false;
   try {
-    const encoding = await encodingOf(path);
-    const decoder = new TextDecoder(encoding);
-    let afterReturn = false;
-    for await (const chunk of bytes(path)) {
-      let text: string = decoder.decode(chunk, { stream: true });
-      if (encoding === "windows-1252")
-        text = text.replace(/[\x80-\x9f]/g, (sign) => windowsSigns.charAt(sign.charCodeAt(0) - 0x80));
-      if (afterReturn && text.startsWith("\n")) text = text.slice(1);
+    for await (const chunk of bytes) {
+      if (!decode && workbookMarks.has(chunk.toString("hex", 0, 4))) {
+        throw invalid(`${path} is a workbook or archive. Export it as "CSV UTF-8".`);
+      }
+      decode ??= decoderFor(path, chunk);
+      const text = decode(chunk, { more: true });
+      yield withLineFeeds(afterReturn ? text.replace(/^\n/, "") : text);
       afterReturn = text.endsWith("\r");
-      yield text.replace(/\r\n?/g, "\n");
     }
-    yield decoder.decode();
+    // This refuses a file that ends within a character.
+    decode?.(new Uint8Array());
   } catch (error) {
-    throw invalid(`${path} could not be read: ${messageOf(error)}.`, error);
+    throw error instanceof LacunaError ? error : invalid(`${path} could not be read: ${messageOf(error)}.`, error);
   }
 }
 

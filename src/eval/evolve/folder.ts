@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isLocked, lockFile, newerFormat } from "../../log/sqlite.ts";
+import { readTextFile } from "../../values/decode.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { withoutSecrets } from "../../values/secrets.ts";
 import { noUsage, type Usage } from "../../values/usage.ts";
@@ -23,7 +24,7 @@ export interface State extends Search {
 export function readState(folder: string): State | undefined {
   const path = join(folder, name);
   if (!existsSync(path)) return undefined;
-  const state = parseJson(readFileSync(path, "utf8").trim(), path);
+  const state = parseJson(readTextFile(path), path);
   if (isRecord(state) && Number(state.format) > format) throw newerFormat(path, Number(state.format), format);
   if (isRecord(state) && state.format === format && Array.isArray(state.history)) return state as unknown as State;
   throw refusal(`${path} is not the record of an evolution. Choose another --out.`);

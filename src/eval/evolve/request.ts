@@ -3,6 +3,7 @@ import { basename, dirname, relative, resolve } from "node:path";
 import { z } from "zod";
 import { sourceHash } from "../../contract/built.ts";
 import { resolveModel } from "../../models/index.ts";
+import { readTextFile } from "../../values/decode.ts";
 import { LacunaError } from "../../values/errors.ts";
 import type { Case } from "../benchmark.ts";
 import { environmentKinds } from "../environments.ts";
@@ -100,6 +101,8 @@ export async function setupOf(given: EvolveRequest, importFile: ImportFile): Pro
       `The budget is in dollars, but the price of ${writer.id} is not known. Cap tokens instead.`,
     );
   }
+  // Refuses a file in another encoding, which applying a new version would garble.
+  readTextFile(target.file);
   const program = programOf([target.file]);
   refuseGold(program, grading);
   // Protected tasks count even if the filters leave them out.

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
 import { newerFormat } from "../../log/sqlite.ts";
+import { readTextFile } from "../../values/decode.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { withoutSecrets } from "../../values/secrets.ts";
 import { clip } from "../../values/text.ts";
@@ -43,7 +44,7 @@ export const isRun = (folder: string): boolean => existsSync(join(folder, "run.j
 export function readManifest(folder: string): Manifest {
   const path = join(folder, "run.json");
   if (!isRun(folder)) throw new LacunaError("invalid", `${folder} holds no run. Give the --out folder of one run.`);
-  const manifest = parseJson(readFileSync(path, "utf8").trim(), path);
+  const manifest = parseJson(readTextFile(path), path);
   if (isRecord(manifest) && Number(manifest.format) > format) {
     throw newerFormat(`The run ${folder}`, Number(manifest.format), format);
   }

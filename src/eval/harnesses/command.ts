@@ -1,6 +1,7 @@
 import type { Trajectory } from "../../trace/atif.ts";
 import { Builder } from "../../trace/builder.ts";
 import { importTrajectories } from "../../trace/import.ts";
+import { decodeText } from "../../values/decode.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { mostBytes, runToEnd } from "./external/process.ts";
 import { programHarness } from "./external/program.ts";
@@ -20,7 +21,7 @@ export default programHarness({
     const plain = steps.build({ name: "command" });
     if (!(await environment.stat(recordFile))) return { answer, error: failure, trajectory: plain };
     try {
-      const text = (await environment.readFile(recordFile, { maxBytes: mostBytes })).toString();
+      const text = decodeText(await environment.readFile(recordFile, { maxBytes: mostBytes }), "It");
       const [trajectory, ...others] = importTrajectories(text);
       if (others.length > 0) throw new Error("It holds more than one trajectory.");
       return { answer, error: failure, trajectory: trajectory as Trajectory };

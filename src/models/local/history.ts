@@ -4,6 +4,7 @@ import type {
   LanguageModelV3ToolResultOutput,
 } from "@ai-sdk/provider";
 import type { ChatHistoryItem } from "node-llama-cpp";
+import { decodeText } from "../../values/decode.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { type Form, writeCall } from "./forms.ts";
 
@@ -32,7 +33,10 @@ function textOf(part: Part, options: LanguageModelV3CallOptions): string | undef
   if (part.type === "tool-result") return `Output:\n${outputText(part.output)}`;
   if (part.type !== "file") return undefined;
   if (!/^text\/|[/+]json$/.test(part.mediaType) || part.data instanceof URL) throw noMedia(part.mediaType);
-  return new TextDecoder().decode(typeof part.data === "string" ? Buffer.from(part.data, "base64") : part.data);
+  return decodeText(
+    typeof part.data === "string" ? Buffer.from(part.data, "base64") : part.data,
+    part.filename ?? "A file",
+  );
 }
 
 function outputText(output: LanguageModelV3ToolResultOutput): string {

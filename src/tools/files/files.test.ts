@@ -31,7 +31,7 @@ it("reads in pages that fit a cell's output, and names what it cannot read", asy
   expect(await files.read("empty")).toBe("[empty is empty]");
   await expect(files.read("long", 5001)).rejects.toThrow("only 5000 lines");
   await expect(files.read("long", { from: 1 } as never)).rejects.toThrow("as numbers");
-  await expect(files.read("binary")).rejects.toThrow("not text");
+  await expect(files.read("binary")).rejects.toThrow("binary is not UTF-8 text");
   expect((await files.image("binary")).mediaType).toBe("image/gif");
   await expect(files.read("gone")).rejects.toThrow("no such file");
 });
@@ -67,7 +67,6 @@ it.each<[string, (text: string) => Buffer]>([
   ["CRLF and a BOM", (text) => Buffer.from(`\uFEFF${text.replaceAll("\n", "\r\n")}`)],
   ["UTF-16 LE", (text) => Buffer.from(`\uFEFF${text}`, "utf16le")],
   ["UTF-16 BE", (text) => Buffer.from(`\uFEFF${text}`, "utf16le").swap16()],
-  ["Latin-1", (text) => Buffer.from(text, "latin1")],
 ])("keeps %s and the mode", async (_, encode) => {
   const { dir, files, bytes } = open({ a: encode("one\ntwo\ncafé\n") });
   chmodSync(join(dir, "a"), 0o750);
@@ -79,9 +78,17 @@ it.each<[string, (text: string) => Buffer]>([
   expect([bytes("a"), statSync(join(dir, "a")).mode & 0o777]).toEqual([encode("é\nb\n"), 0o750]);
 });
 
-it("refuses a character that the file's encoding cannot hold", () => {
-  const file = new TextFile("a", Buffer.from("é", "latin1"));
-  expect(() => file.spliced([{ from: 0, to: 0, text: "→" }])).toThrow("not UTF-8");
+it.each([
+  ["GBK", Buffer.from("2320d6d0cec40a78203d20310a", "hex")],
+  ["Latin-1", Buffer.from("# café\nx = 1\n", "latin1")],
+  ["UTF-16 without a BOM", Buffer.from("x = 1\n", "utf16le")],
+])("neither shows nor rewrites a file in %s", async (_, content) => {
+  const { files, bytes } = open({ "a.py": content });
+  const refusal = /^a\.py is not .*Save it as UTF-8/;
+  await expect(files.read("a.py")).rejects.toThrow(refusal);
+  await expect(files.replace("a.py", "1", "2")).rejects.toThrow(refusal);
+  await expect(files.write("a.py", "x = 2\n")).rejects.toThrow(refusal);
+  expect(bytes("a.py")).toEqual(content);
 });
 
 it("keeps every byte outside a splice, with mixed line ends", () => {

@@ -75,12 +75,10 @@ export class Files implements AsyncDisposable {
   async write(path: string, text: string): Promise<void> {
     checkText("The text", text);
     await this.#inTurn(path, async (short) => {
-      const { environment } = this.#site;
-      const exists = await environment.stat(short);
-      const old = exists && new TextFile(short, await environment.readFile(short));
+      const old = (await this.#site.environment.stat(short)) && (await this.#open(short));
       if (old) this.#refuseChanged(short, old);
-      const base = old && !old.isBinary ? old : new TextFile(short, Buffer.alloc(0));
-      await this.#save(short, old && base, base.spliced([{ from: 0, to: base.text.length, text }]));
+      const base = old ?? new TextFile(short, Buffer.alloc(0));
+      await this.#save(short, old, base.spliced([{ from: 0, to: base.text.length, text }]));
     });
   }
 
@@ -165,9 +163,7 @@ export class Files implements AsyncDisposable {
   }
 
   async #open(path: string): Promise<TextFile> {
-    const file = new TextFile(path, await this.#site.environment.readFile(path));
-    if (file.isBinary) throw new LacunaError("invalid", `${path} is not text. Inspect it with a command.`);
-    return file;
+    return new TextFile(path, await this.#site.environment.readFile(path));
   }
 
   #remember(path: string, file: TextFile): void {

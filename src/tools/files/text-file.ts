@@ -1,8 +1,5 @@
-import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
-import { LacunaError } from "../../values/errors.ts";
-
-type Encoding = "utf8" | "utf16le" | "utf16be" | "latin1";
+import { decodeText, encodingOf } from "../../values/decode.ts";
 
 /** Puts `text` in place of the characters `from` to `to`. */
 export interface Splice {
@@ -15,30 +12,19 @@ export const withLf = (text: string): string => text.replaceAll("\r\n", "\n");
 
 export const countLines = (text: string): number => text.split("\n").length;
 
-/** A file's text with LF line ends and no BOM, which remembers how it was stored. */
+/** A file's text with LF line ends and no BOM, which remembers how it was stored. Only Unicode text is taken. */
 export class TextFile {
   readonly text: string;
   readonly bytes: Buffer;
   readonly #path: string;
-  readonly #encoding: Encoding;
-  readonly #bom: string;
+  /** With the line ends that it has on disk. */
   readonly #raw: string;
 
   constructor(path: string, bytes: Buffer) {
-    const mark = bytes.length % 2 === 0 ? bytes.toString("hex", 0, 2) : "";
-    // Latin-1 gives back every byte of any other one-byte encoding.
-    const encoding = mark === "fffe" ? "utf16le" : mark === "feff" ? "utf16be" : isUtf8(bytes) ? "utf8" : "latin1";
-    const decoded = encoding === "utf16be" ? Buffer.from(bytes).swap16().toString("utf16le") : bytes.toString(encoding);
     this.bytes = bytes;
     this.#path = path;
-    this.#encoding = encoding;
-    this.#bom = decoded.startsWith("\uFEFF") ? "\uFEFF" : "";
-    this.#raw = decoded.slice(this.#bom.length);
+    this.#raw = decodeText(bytes, path);
     this.text = withLf(this.#raw);
-  }
-
-  get isBinary(): boolean {
-    return this.#raw.slice(0, 8000).includes("\0");
   }
 
   get hash(): string {
@@ -61,16 +47,15 @@ export class TextFile {
       advance(to);
     }
     raw += this.#raw.slice(rawOffset);
-    return new TextFile(this.#path, this.#encode(raw.startsWith(this.#bom) ? raw : this.#bom + raw));
+    return new TextFile(this.#path, this.#encode(raw));
   }
 
+  /** In this file's encoding, and with a BOM if it has one. */
   #encode(text: string): Buffer {
-    if (this.#encoding === "utf16be") return Buffer.from(text, "utf16le").swap16();
-    const unfit = this.#encoding === "latin1" && /[^\0-\xff]/u.exec(text);
-    if (!unfit) return Buffer.from(text, this.#encoding);
-    throw new LacunaError(
-      "invalid",
-      `${this.#path} is not UTF-8, and cannot hold "${unfit[0]}". Write that as an escape, or convert the file with iconv.`,
-    );
+    const marked = text.startsWith("\uFEFF") ? text : `\uFEFF${text}`;
+    const encoding = encodingOf(this.bytes);
+    if (encoding === "utf-8") return Buffer.from(this.bytes.toString("utf8", 0, 3) === "\uFEFF" ? marked : text);
+    const bytes = Buffer.from(marked.toWellFormed(), "utf16le");
+    return encoding === "utf-16be" ? bytes.swap16() : bytes;
   }
 }

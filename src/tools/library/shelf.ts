@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
+import { readTextFile, withLineFeeds } from "../../values/decode.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { withLock } from "../workspace/lock.ts";
 import { namePattern } from "./describe.ts";
@@ -71,8 +72,6 @@ export class Shelf {
   #read(name: string, file: string): string {
     const path = join(this.#folder, name, file);
     if (fs.statSync(path).size > mostChars * 4) throw new LacunaError("limit", `${path} is too large. Split it.`);
-    const text = fs.readFileSync(path, "utf8");
-    if (text.includes("\0")) throw new LacunaError("invalid", `${path} is not UTF-8 text. Save it as UTF-8.`);
-    return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+    return withLineFeeds(readTextFile(path));
   }
 }

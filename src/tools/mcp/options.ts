@@ -1,9 +1,8 @@
-import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Environment } from "../../environment/environment.ts";
 import { checkKeys } from "../../environment/options.ts";
+import { readTextFile } from "../../values/decode.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
-import { TextFile } from "../files/text-file.ts";
 
 type Strings = Readonly<Record<string, string>>;
 
@@ -97,8 +96,9 @@ function checked(server: Program | Remote, where: string): Server {
 function fromConfig({ config, server: wanted, variables = {}, environment }: Config): Server[] {
   let parsed: { mcpServers?: unknown; servers?: unknown } | null;
   try {
-    parsed = JSON.parse(new TextFile(config, readFileSync(config)).text);
+    parsed = JSON.parse(readTextFile(config));
   } catch (error) {
+    if (error instanceof LacunaError) throw error;
     // The parser's own message quotes the file, which may hold keys.
     const place = /position \d+/.exec(messageOf(error))?.[0];
     const why = error instanceof SyntaxError ? `it is not JSON${place ? `, at ${place}` : ""}` : messageOf(error);

@@ -48,7 +48,6 @@ test("a spreadsheet's file gives the same cases as the other formats", async () 
   ];
   const files = [
     fileOf("utf8.csv", `\ufeff${sheet}`),
-    fileOf("windows.csv", Buffer.from(sheet, "latin1")),
     fileOf("unicode.txt", Buffer.from(`\ufeff${sheet}`, "utf16le")),
     fileOf("cases.json", JSON.stringify(records)),
     fileOf("list.jsonl", JSON.stringify(records, null, 2)),

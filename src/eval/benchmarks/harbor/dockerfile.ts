@@ -6,6 +6,7 @@ import type { Environment } from "../../../environment/environment.ts";
 import { isWithin } from "../../../environment/host.ts";
 import { systemFolders } from "../../../environment/visible.ts";
 import { parsed } from "../../../trace/loose.ts";
+import { readTextFile } from "../../../values/decode.ts";
 import { clip } from "../../../values/text.ts";
 import { must } from "./commands.ts";
 
@@ -33,9 +34,7 @@ const noEffect = new Set(["CMD", "LABEL", "EXPOSE", "MAINTAINER", "STOPSIGNAL", 
 export function instructionsOf(path: string): Instruction[] {
   const instructions: Instruction[] = [];
   let open: Instruction | undefined;
-  const lines = readFileSync(path, "utf8")
-    .replace(/^\uFEFF/, "")
-    .split(/\r?\n/);
+  const lines = readTextFile(path).split(/\r?\n/);
   for (const [index, text] of lines.entries()) {
     if (/^\s*(#|$)/.test(text)) continue;
     const body = text.replace(/\\\s*$/, "");

@@ -1,4 +1,4 @@
-import { isUtf8 } from "node:buffer";
+import { decodeText } from "../../../values/decode.ts";
 import { clip } from "../../../values/text.ts";
 import type { Ask } from "../../benchmark.ts";
 import { unreadable } from "../../scorers/judge.ts";
@@ -15,10 +15,15 @@ function workOf(task: Task, { files }: Snapshot): { path: string; content: strin
     .map(([path, content]) => ({ path, bytes: Buffer.from(content, "base64") }))
     .filter(({ path, bytes }) => !Object.hasOwn(task.files, path) || !bytes.equals(Buffer.from(task.files[path] ?? "")))
     .slice(0, maxFiles)
-    .map(({ path, bytes }) => ({
-      path,
-      content: isUtf8(bytes) ? clip(bytes.toString(), maxChars) : `(${bytes.length} bytes that are not text)`,
-    }));
+    .map(({ path, bytes }) => ({ path, content: contentOf(path, bytes) }));
+}
+
+function contentOf(path: string, bytes: Buffer): string {
+  try {
+    return clip(decodeText(bytes, path), maxChars);
+  } catch {
+    return `(${bytes.length} bytes that are not text)`;
+  }
 }
 
 /** The judge's mark from 0 to 1. An agent that said and wrote nothing gets 0 unasked. */

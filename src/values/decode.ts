@@ -1,0 +1,50 @@
+// The one place where the bytes of a file become text. Nothing is guessed, since a wrong guess garbles silently.
+import { readFileSync } from "node:fs";
+import { LacunaError } from "./errors.ts";
+
+export type Encoding = "utf-8" | "utf-16le" | "utf-16be";
+
+/** UTF-8, unless the first two bytes are UTF-16's byte order mark. */
+export function encodingOf([first, second]: Uint8Array): Encoding {
+  if (first === 0xff && second === 0xfe) return "utf-16le";
+  return first === 0xfe && second === 0xff ? "utf-16be" : "utf-8";
+}
+
+/** Takes a file's chunks in order, and gives their text without the BOM. */
+export type Decoder = (chunk: Uint8Array, options?: { more: boolean }) => string;
+
+/** A decoder that refuses what is not Unicode text. `name` is the file, as the message should call it. */
+export function decoderFor(name: string, firstChunk: Uint8Array): Decoder {
+  const decoder = new TextDecoder(encodingOf(firstChunk), { fatal: true });
+  const refuse = (problem: string): never => {
+    const advice = 'Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8"), or convert it with iconv.';
+    throw new LacunaError("invalid", `${name} ${problem}. ${advice}`);
+  };
+  return (chunk, options) => {
+    let text: string;
+    try {
+      text = decoder.decode(chunk, { stream: options?.more ?? false });
+    } catch (error) {
+      if (!(error instanceof TypeError)) throw error;
+      return refuse("is not UTF-8 text: it is in another encoding, damaged or binary");
+    }
+    // UTF-16 without a BOM can be valid UTF-8, with a NUL after each letter.
+    return text.includes("\0")
+      ? refuse("is not UTF-8 text: it holds NUL bytes, so it is binary, or UTF-16 without a BOM")
+      : text;
+  };
+}
+
+/** The text of UTF-8, or of UTF-16 with a BOM. Anything else is `invalid`. */
+export function decodeText(bytes: Uint8Array, name: string): string {
+  return decoderFor(name, bytes)(bytes);
+}
+
+export function readTextFile(path: string): string {
+  return decodeText(readFileSync(path), path);
+}
+
+/** With LF in place of Windows' and old Macs' line ends. */
+export function withLineFeeds(text: string): string {
+  return text.replace(/\r\n?/g, "\n");
+}
