@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { NoSkips } from "./test/support/no-skips.ts";
 
 const src = fileURLToPath(new URL("./src", import.meta.url));
 
@@ -17,8 +18,7 @@ export default defineConfig(({ mode }) => ({
     // Generous, so that a busy machine fails nothing: speed is measured in bench/.
     testTimeout: mode === "slow" ? 1_500_000 : 60_000,
     hookTimeout: mode === "slow" ? 1_500_000 : 60_000,
-    // Slow tests lean on registries, browsers and other programs, whose passing faults are not ours.
-    retry: mode === "slow" ? 1 : 0,
+    reporters: process.env.CI ? ["default", new NoSkips()] : ["default"],
     maxWorkers: "100%",
   },
 }));

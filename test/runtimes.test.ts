@@ -13,8 +13,8 @@ const fixtures = join(root, "test/fixtures/runtimes");
 const tsx = join(root, "node_modules/tsx/dist/cli.mjs");
 const tsc = [join(root, "node_modules/typescript/bin/tsc"), "--noCheck"];
 const lacuna = join(root, "dist/cli/main.js");
-const stripsTypes = Boolean((process.features as { typescript?: unknown }).typescript);
-if (!stripsTypes) console.log("Type stripping is not tested: this version of Node lacks it.");
+// Node 20 cannot strip types, so there the test runs on the newer Node that LACUNA_TEST_NEW_NODE names.
+const strippingNode = (process.features as any).typescript ? process.execPath : process.env.LACUNA_TEST_NEW_NODE;
 
 /** A user's project, with the built package installed. */
 function project(parts = ["src", "tsconfig.json"]) {
@@ -27,8 +27,8 @@ function project(parts = ["src", "tsconfig.json"]) {
   return dir;
 }
 
-async function node(cwd: string, args: string[], env = {}) {
-  const { stdout } = await promisify(execFile)(process.execPath, args, {
+async function node(cwd: string, args: string[], env = {}, program = process.execPath) {
+  const { stdout } = await promisify(execFile)(program, args, {
     cwd,
     env: { ...process.env, LACUNA_CACHE: "", ...env },
   });
@@ -81,13 +81,13 @@ test("tsx: a cached start needs no compiler, and an edit to an imported type is 
   expect((await run(dir, [tsx, "src/main.ts"])).results[0]).toEqual({ kind: "bug", priority: 9 });
 });
 
-test.skipIf(!stripsTypes)("Node's type stripping, on files with a BOM and CRLF", async () => {
+test.skipIf(!strippingNode)("Node's type stripping, on files with a BOM and CRLF", async () => {
   const dir = project();
   for (const name of readdirSync(join(dir, "src"))) {
     const path = join(dir, "src", name);
     writeFileSync(path, `\uFEFF${readFileSync(path, "utf8").replaceAll("\n", "\r\n")}`);
   }
-  expectWorks(await run(dir, ["src/main.ts"]));
+  expectWorks(JSON.parse(await node(dir, ["src/main.ts"], {}, strippingNode)));
 });
 
 test("tsc output, with and without source maps, then without sources", async () => {

@@ -1,7 +1,5 @@
 # A Python 3.12 virtual environment for the slow tests, exported as LACUNA_TEST_PYTHON (the interpreter's path).
-# Another setup file can source this one and then call `python_install package==version...`.
-
-python_home="$CI_CACHE/python3.12"
+# Another setup file can source this one and then call `python_environment`.
 
 python_base() {
   local candidate
@@ -17,13 +15,16 @@ python_base() {
   echo "$CI_CACHE/python3.12-base/bin/python"
 }
 
-python_install() {
-  "$LACUNA_TEST_PYTHON" -m pip install --quiet --disable-pip-version-check "$@"
+# python_environment NAME package==version... installs the packages for $CI_CACHE/NAME/bin/python.
+python_environment() {
+  local home=$CI_CACHE/$1 base
+  shift
+  if ! "$home/bin/python" -m pip --version >/dev/null 2>&1; then
+    base=$(python_base)
+    "$base" -m venv --clear "$home"
+  fi
+  "$home/bin/python" -m pip install --quiet --disable-pip-version-check "$@"
 }
 
-if ! "$python_home/bin/python" -m pip --version >/dev/null 2>&1; then
-  python_found=$(python_base)
-  "$python_found" -m venv --clear "$python_home"
-fi
-export LACUNA_TEST_PYTHON="$python_home/bin/python"
-python_install atif==1.8.0
+python_environment python3.12 atif==1.8.0
+export LACUNA_TEST_PYTHON="$CI_CACHE/python3.12/bin/python"

@@ -1,10 +1,9 @@
 # One SWE-bench instance without its image: pydicom's source release, and a Python that can run its tests.
-# The folder is exported as LACUNA_TEST_SWE_BENCH. Where no Python 3.9 can be had, the test is skipped.
+# The folder is exported as LACUNA_TEST_SWE_BENCH.
 
 swe_home="$CI_CACHE/swe-bench"
 
 swe_make() (
-  set -e
   rm -rf "$swe_home"
   mkdir -p "$swe_home/repos/pydicom__pydicom-1458"
   cd "$swe_home"
@@ -20,8 +19,5 @@ swe_make() (
   touch ready
 )
 
-if [ ! -f "$swe_home/ready" ]; then
-  swe_make &
-  wait $! || echo "The source of pydicom could not be set up." >&2
-fi
-if [ -f "$swe_home/ready" ]; then export LACUNA_TEST_SWE_BENCH="$swe_home"; fi
+if [ ! -f "$swe_home/ready" ]; then swe_make; fi
+export LACUNA_TEST_SWE_BENCH="$swe_home"

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { withSamples } from "../../test/support/samples.ts";
 import { sharedData } from "../../test/support/shared.ts";
 import { adderEvents, conversations } from "./fixtures/records.ts";
 import { validateAtif } from "./fixtures/validate.ts";
@@ -19,7 +20,7 @@ describe.skipIf(!process.env.LACUNA_TEST_PYTHON)("PyPI's atif", () => {
   });
 
   const folders = ["swe-agent-trajectories", "tau-bench-airline"].flatMap((name) => sharedData(name) ?? []);
-  test.skipIf(folders.length < 2)("accepts the imported public trajectories", () => {
+  withSamples(folders.length === 2)("accepts the imported public trajectories", () => {
     const files = folders.flatMap((folder) =>
       readdirSync(folder, { recursive: true }).flatMap((name) =>
         /\.(traj|json)$/.test(String(name)) ? `${folder}/${name}` : [],

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { withSamples } from "../../test/support/samples.ts";
 import { sharedData } from "../../test/support/shared.ts";
 import { adderEvents, conversations } from "./fixtures/records.ts";
 import { importTrajectories, toAtif } from "./index.ts";
@@ -164,7 +165,7 @@ describe("importing", () => {
   });
 
   const folder = sharedData("swe-agent-trajectories");
-  test.skipIf(!folder).each([
+  withSamples(folder).each([
     ["pydicom__pydicom-1458.traj", "swe-agent", 12, "bash", 1.26719],
     ["marshmallow-code__marshmallow-1867.traj", "swe-agent", 11, "create", 0],
     ["mini-swe-agent/github_issue.traj.json", "mini-swe-agent", 10, "bash", undefined],

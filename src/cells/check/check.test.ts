@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { publicPrograms, refusalsOf, scoreTranscripts } from "../../../bench/check/measure.ts";
+import { withSamples } from "../../../test/support/samples.ts";
 import { tempDir } from "../../../test/support/temp.ts";
 import { openChecker } from "./index.ts";
 
@@ -223,6 +224,6 @@ test("loose transcripts run, and their seeded faults are caught", async () => {
 });
 
 const programs = publicPrograms();
-test.skipIf(programs.length === 0)("no correct program of HumanEval-X or MBXP is refused", async () => {
+withSamples(programs.length)("no correct program of HumanEval-X or MBXP is refused", async () => {
   expect(await refusalsOf(programs)).toEqual([]);
 });

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { expectOracleAndNop, runBenchmark } from "../../../test/support/benchmarks.ts";
 import { harnessOf } from "../../../test/support/eval.ts";
+import { withSamples } from "../../../test/support/samples.ts";
 import { sharedData } from "../../../test/support/shared.ts";
 import { scripted } from "../../testing/index.ts";
 import { mentions } from "./bfcl/words.ts";
@@ -10,11 +11,11 @@ const data = sharedData("bfcl-memory");
 const request = { benchmark: "bfcl-memory", data };
 const firstName = { ...request, tasks: ["memory_0-customer-0"] };
 
-test.skipIf(!data)("the oracle passes every task and nop none", async () => {
+withSamples(data)("the oracle passes every task and nop none", async () => {
   await expectOracleAndNop(request, 55);
 });
 
-test.skipIf(!data).each([
+withSamples(data).each([
   ["kv", "core_memory_add", { key: "name", value: "Michael" }],
   ["vector", "core_memory_add", { text: "Michael" }],
   ["rec_sum", "memory_append", { text: "Michael" }],
@@ -28,7 +29,7 @@ test.skipIf(!data).each([
   expect(model.requests.at(-1)?.messages).toEqual([{ role: "user", text: "What is my first name?" }]);
 });
 
-test.skipIf(!data)("naming the fact in an earlier conversation does not pass", async () => {
+withSamples(data)("naming the fact in an earlier conversation does not pass", async () => {
   const harness = harnessOf(async ({ user }) => ((await user?.("Hello Michael")) && { answer: "Hello Michael" }) || {});
   expect(await runBenchmark({ ...firstName, harness })).toMatchObject({ results: [{ score: 0 }] });
 });

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { expectOracleAndNop, runBenchmark } from "../../../test/support/benchmarks.ts";
 import { harnessOf } from "../../../test/support/eval.ts";
+import { withSamples } from "../../../test/support/samples.ts";
 import { sharedData } from "../../../test/support/shared.ts";
 import { scripted } from "../../testing/index.ts";
 import { readLiteral } from "./bfcl/literals.ts";
@@ -9,7 +10,7 @@ import { faultOf } from "./bfcl/match.ts";
 const data = sharedData("bfcl");
 const request = { benchmark: "bfcl", data };
 
-test.skipIf(!data)("the oracle passes every task, and doing nothing passes only irrelevance", async () => {
+withSamples(data)("the oracle passes every task, and doing nothing passes only irrelevance", async () => {
   await expectOracleAndNop(
     request,
     120,
@@ -17,12 +18,12 @@ test.skipIf(!data)("the oracle passes every task, and doing nothing passes only 
   );
 });
 
-test.skipIf(!data)("any call fails an irrelevance task", async () => {
+withSamples(data)("any call fails an irrelevance task", async () => {
   const harness = harnessOf(async ({ tools }, { call }) => ({ answer: await call(tools?.[0]?.name ?? "", {}) }));
   expect(await runBenchmark({ ...request, harness, groups: ["irrelevance"] })).toMatchObject({ score: 0, errors: 0 });
 });
 
-test.skipIf(!data)("a model's parallel calls count in any order, under the name that it was shown", async () => {
+withSamples(data)("a model's parallel calls count in any order, under the name that it was shown", async () => {
   const model = scripted(({ tools }) => ({
     calls: [
       { name: tools[0]?.name ?? "", input: { artist: "maroon 5", duration: 15 } },

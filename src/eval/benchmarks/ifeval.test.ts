@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runBenchmark } from "../../../test/support/benchmarks.ts";
 import { harnessOf } from "../../../test/support/eval.ts";
+import { withSamples } from "../../../test/support/samples.ts";
 import { sharedData } from "../../../test/support/shared.ts";
 import { tempDir } from "../../../test/support/temp.ts";
 import { Data } from "../data/data.ts";
@@ -17,7 +18,7 @@ interface Recorded {
   follow_instruction_list: boolean[];
 }
 
-test.skipIf(!data).each([
+withSamples(data).each([
   ["strict", 50],
   ["loose", 51],
 ] as const)("the recorded %s verdicts are reproduced, but for one that was drawn at random", async (mode, passes) => {
@@ -43,7 +44,7 @@ test.skipIf(!data).each([
   expect(results.filter((one) => (mode === "strict" ? one.score : one.metrics?.promptLoose))).toHaveLength(passes);
 });
 
-test.skipIf(!data)("an empty reply follows nothing", async () => {
+withSamples(data)("an empty reply follows nothing", async () => {
   expect(await runBenchmark({ benchmark: "ifeval", data, harness: "nop" })).toMatchObject({ score: 0, errors: 0 });
 });
 

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { expectOracleAndNop, runBenchmark } from "../../../test/support/benchmarks.ts";
+import { withSamples } from "../../../test/support/samples.ts";
 import { sharedData } from "../../../test/support/shared.ts";
 import { scripted } from "../../testing/index.ts";
 import { canonical } from "./nestful/sequence.ts";
@@ -7,7 +8,7 @@ import { canonical } from "./nestful/sequence.ts";
 const data = sharedData("nestful");
 const request = { benchmark: "nestful", data };
 
-test.skipIf(!data)("the oracle passes every task and nop none", async () => {
+withSamples(data)("the oracle passes every task and nop none", async () => {
   await expectOracleAndNop(request, 40);
 });
 
@@ -21,7 +22,7 @@ const trip = {
 const find = { name: "Buses.FindBus", arguments: trip, label: "bus" };
 const buy = (departure_time: string) => ({ name: "Buses.BuyBusTicket", arguments: { ...trip, departure_time } });
 
-test.skipIf(!data).each([
+withSamples(data).each([
   ["other labels", [find, buy("$bus.departure_time$")], 1, 1],
   ["the wrong field", [find, buy("$bus.price$")], 0, 0.5],
   ["an invented value", [find, buy("10:00")], 0, 0.5],

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runBenchmark } from "../../../test/support/benchmarks.ts";
 import { harnessOf } from "../../../test/support/eval.ts";
+import { withSamples } from "../../../test/support/samples.ts";
 import { sharedData } from "../../../test/support/shared.ts";
 import { tempDir } from "../../../test/support/temp.ts";
 import { confinementStatus } from "../../environment/confinement.ts";
@@ -10,7 +11,7 @@ import { scripted } from "../../testing/index.ts";
 
 const data = sharedData("pinchbench");
 const confined = (await confinementStatus()).ok;
-const ready = data && confined;
+const withTasks = withSamples(data).skipIf(!confined);
 const request = { benchmark: "pinchbench", data, environment: "local" };
 const running = (script: string) =>
   harnessOf(async (_task, { environment }) => ({ answer: (await (await environment()).exec(script)).stdout }));
@@ -25,12 +26,12 @@ function taskFile(head: string, checks: string): string {
   return file;
 }
 
-test.skipIf(!ready)("doing nothing scores 0 on every task, without a request to the judge", async () => {
+withTasks("doing nothing scores 0 on every task, without a request to the judge", async () => {
   const { results } = await runBenchmark({ ...request, harness: "nop", judge: scripted([]) });
   expect(results.map(({ score }) => score)).toEqual(Array(15).fill(0));
 });
 
-test.skipIf(!ready)("a task's own checks give full marks for all the work, and some for a part", async () => {
+withTasks("a task's own checks give full marks for all the work, and some for a part", async () => {
   const part = `mkdir src; echo 'print("Hello world")' > src/main.py`;
   const tasks = ["task_09_files"];
   const some = await runBenchmark({ ...request, tasks, harness: running(part) });
@@ -40,7 +41,7 @@ test.skipIf(!ready)("a task's own checks give full marks for all the work, and s
   expect(await runBenchmark({ ...request, tasks, harness: "tools", model })).toMatchObject({ results: [{ score: 1 }] });
 });
 
-test.skipIf(!ready)("a new session forgets the conversation, and the judge sees every session", async () => {
+withTasks("a new session forgets the conversation, and the judge sees every session", async () => {
   const model = scripted(({ turn }) => ({ text: `Answer ${turn}` }));
   const judge = scripted(["**Score:** 0.5"]);
   const { results } = await runBenchmark({

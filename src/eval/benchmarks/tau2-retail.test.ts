@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { expectOracleAndNop, runBenchmark } from "../../../test/support/benchmarks.ts";
 import { harnessOf } from "../../../test/support/eval.ts";
+import { withSamples } from "../../../test/support/samples.ts";
 import { sharedData } from "../../../test/support/shared.ts";
 import { scripted } from "../../testing/index.ts";
 import { calculate } from "./tau2-retail/calculate.ts";
@@ -15,21 +16,21 @@ const exchange = {
 };
 const name = "exchange_delivered_order_items";
 
-test.skipIf(!data)("the oracle passes every task, and nop those that change nothing and assert nothing", async () => {
+withSamples(data)("the oracle passes every task, and nop those that change nothing and assert nothing", async () => {
   const judge = scripted(() => "Verdict: met");
   await expectOracleAndNop({ ...request, judge }, 30, ["10", "12", "25"]);
   expect(judge.requests).toHaveLength(10);
   await expectOracleAndNop({ ...request, benchmarkOptions: { judged: false }, tasks: ["2"] }, 1);
 });
 
-test.skipIf(!data)("an unmet assertion fails the task, and an unreadable verdict leaves it unscored", async () => {
+withSamples(data)("an unmet assertion fails the task, and an unreadable verdict leaves it unscored", async () => {
   const judged = (said: string) =>
     runBenchmark({ ...request, harness: "oracle", tasks: ["2"], judge: scripted([said]) });
   expect(await judged("Verdict: unmet")).toMatchObject({ results: [{ score: 0 }] });
   expect(await judged("Perhaps")).toMatchObject({ results: [{ status: "error" }] });
 });
 
-test.skipIf(!data)(
+withSamples(data)(
   "the customer speaks first and ends the conversation, and the agent never sees the scenario",
   async () => {
     const userModel = scripted(["I want an exchange.", "Yes.", "###STOP###"]);
@@ -45,7 +46,7 @@ test.skipIf(!data)(
 
 const half = { ...exchange, item_ids: ["1151293680"], new_item_ids: ["7706410293"] };
 
-test.skipIf(!data).each([
+withSamples(data).each([
   [
     "a refused call first",
     [
@@ -74,7 +75,7 @@ test.skipIf(!data).each([
   });
 });
 
-test.skipIf(!data)("an agent that runs out of turns gets 0", async () => {
+withSamples(data)("an agent that runs out of turns gets 0", async () => {
   const model = scripted(() => ({ calls: [{ name, input: exchange }] }));
   const run = {
     ...request,

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { dataFolder, expectOracleAndNop, runBenchmark } from "../../../test/support/benchmarks.ts";
 import { harnessOf } from "../../../test/support/eval.ts";
+import { withSamples } from "../../../test/support/samples.ts";
 import { sharedData } from "../../../test/support/shared.ts";
 import { scripted } from "../../testing/index.ts";
 import { Data } from "../data/data.ts";
@@ -11,7 +12,7 @@ import { operationsOf } from "./workbench/operations.ts";
 const data = sharedData("workbench");
 const request = { benchmark: "workbench", data };
 
-test.skipIf(!data)("the oracle passes every task, and nop those whose answer is to do nothing", async () => {
+withSamples(data)("the oracle passes every task, and nop those whose answer is to do nothing", async () => {
   await expectOracleAndNop(request, 42, ["analytics-5", "project_management-0", "project_management-1"]);
 });
 
@@ -23,7 +24,7 @@ const meeting = {
 };
 const qualify = { customer_id: "00000048", field: "status", new_value: "qualified" };
 
-test.skipIf(!data).each([
+withSamples(data).each([
   ["another case and a number", "multi_domain-0", "create_event", meeting, 1, 0],
   ["another time", "multi_domain-0", "create_event", { ...meeting, event_start: "2023-12-01 09:00:00" }, 0, 1],
   ["another email", "email-0", "delete_email", { email_id: "00000070" }, 0, 1],
@@ -38,12 +39,12 @@ test.skipIf(!data).each([
   expect(model.requests[0]?.tools).toHaveLength(27);
 });
 
-test.skipIf(!data)("the right tables do not help an agent that was stopped", async () => {
+withSamples(data)("the right tables do not help an agent that was stopped", async () => {
   const harness = harnessOf(async () => ({ stopped: "Out of turns" }));
   expect(await runBenchmark({ ...request, harness, tasks: ["analytics-5"] })).toMatchObject({ score: 0, errors: 0 });
 });
 
-test.skipIf(!data)("searches find what the official tools found in the recorded runs", async () => {
+withSamples(data)("searches find what the official tools found in the recorded runs", async () => {
   const files = new Data(data);
   const office = await loadOffice(files, ["."]);
   const operations = operationsOf(office);

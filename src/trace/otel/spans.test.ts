@@ -25,12 +25,13 @@ function traced(options = {}, register = true) {
   return { spans, lineage, named, everything, stop };
 }
 
-test.each([false, true])(
+test.for([false, true])(
   "concurrent calls nest under the user's spans and over them (sandbox: %s)",
-  async (sandbox) => {
+  async (sandbox, { skip }) => {
+    skip(sandbox && process.platform !== "linux");
     const { lineage, named } = traced({ content: true });
     const tracer = trace.getTracer("app");
-    const desk = new Desk({ model: deskModel(), check: false, sandbox: sandbox && process.platform === "linux" });
+    const desk = new Desk({ model: deskModel(), check: false, sandbox });
     // No lookup goes on until all six have begun, and then the last goes first.
     const waiting: (() => void)[] = [];
     desk.onLookup = async (order) => {

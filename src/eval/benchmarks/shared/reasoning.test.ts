@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { dataFolder, expectOracleAndNop, runBenchmark, scorerOf } from "../../../../test/support/benchmarks.ts";
+import { withSamples } from "../../../../test/support/samples.ts";
 import { sharedData } from "../../../../test/support/shared.ts";
 
 const samples = sharedData("");
@@ -20,7 +21,8 @@ async function scores(name: string, files: Record<string, unknown>, replies: str
   return Promise.all(replies.map(async (reply) => (await grade(cases[0], reply)).score));
 }
 
-describe.skipIf(!samples)("on the samples", () => {
+describe("on the samples", () => {
+  const test = withSamples(samples);
   const names = "gsm8k math500 aime24 bbh mmlu-pro scibench theoremqa arc-agi-1 arc-agi-2 tat-qa tabfact".split(" ");
   // samples.slow.test.ts runs every task.
   test.each(names)("%s gives oracle 1 and nop 0", (benchmark) =>

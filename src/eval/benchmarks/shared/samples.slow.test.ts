@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { test } from "vitest";
 import { expectOracleAndNop } from "../../../../test/support/benchmarks.ts";
+import { withSamples } from "../../../../test/support/samples.ts";
 import { sharedData } from "../../../../test/support/shared.ts";
 import { literalJudge } from "./fixtures/judge.ts";
 
@@ -12,7 +12,7 @@ const sizes = {
   ...{ humaneval: 40, "humaneval-x-js": 40, mbpp: 40, exercism: 24 },
 };
 
-test.skipIf(!samples).each(Object.entries(sizes))(
+withSamples(samples).each(Object.entries(sizes))(
   "%s gives oracle 1 and nop 0 on its whole sample",
   (benchmark, tasks) =>
     expectOracleAndNop({ benchmark, data: join(samples ?? "", benchmark), judge: literalJudge() }, tasks),

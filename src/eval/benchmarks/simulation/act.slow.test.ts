@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { runBenchmark } from "../../../../test/support/benchmarks.ts";
+import { withSamples } from "../../../../test/support/samples.ts";
 import { sharedData } from "../../../../test/support/shared.ts";
 import { confinementStatus } from "../../../environment/confinement.ts";
 import { scripted } from "../../../testing/index.ts";
@@ -50,7 +51,8 @@ const solutions = [
 
 for (const [benchmark, task, code] of solutions) {
   const data = sharedData(benchmark);
-  test.skipIf(!data || !confined)(`a scripted model solves a task of ${benchmark} with sandboxed cells`, async () => {
+  const test = withSamples(data).skipIf(!confined);
+  test(`a scripted model solves a task of ${benchmark} with sandboxed cells`, async () => {
     const models = { model: scripted(() => ({ code })), userModel: scripted(["I want an exchange.", "###STOP###"]) };
     const request = { benchmark, data, tasks: [task], harness: "act", environment: "sandbox", ...models };
     const { results } = await runBenchmark({ ...request, limits: { turns: benchmark === "bfcl-memory" ? 200 : 2 } });

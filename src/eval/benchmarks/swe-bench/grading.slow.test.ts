@@ -3,6 +3,7 @@ import { cpSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { answering, dataFolder, expectOracleAndNop, runBenchmark } from "../../../../test/support/benchmarks.ts";
+import { withSamples } from "../../../../test/support/samples.ts";
 import { sharedData } from "../../../../test/support/shared.ts";
 import { tempDir } from "../../../../test/support/temp.ts";
 import { sandbox } from "../../../environment/sandbox.ts";
@@ -109,7 +110,7 @@ json.dump({"tests": tests}, open(sys.argv[3], "w"))`,
 const release = process.env.LACUNA_TEST_SWE_BENCH;
 const data = sharedData("swe-bench");
 
-test.skipIf(!release || !data)("a real instance is graded from its project's source release", async () => {
+withSamples(data).skipIf(!release)("a real instance is graded from its project's source release", async () => {
   vi.stubEnv("PATH", join(release ?? "", "python/bin") + delimiter + process.env.PATH);
   onTestFinished(() => void vi.unstubAllEnvs());
   const benchmarkOptions = { repos: join(release ?? "", "repos") };

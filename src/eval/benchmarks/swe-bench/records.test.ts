@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runBenchmark, scorerOf } from "../../../../test/support/benchmarks.ts";
+import { withSamples } from "../../../../test/support/samples.ts";
 import { sharedData } from "../../../../test/support/shared.ts";
 import { instanceOf } from "./instance.ts";
 import { failuresIn, readerOf } from "./logs.ts";
@@ -8,7 +9,7 @@ import { testsOf } from "./tests.ts";
 
 const sample = sharedData("swe-bench");
 
-test.skipIf(!sample)("the samples load, with a repeated instance once, and need images", async () => {
+withSamples(sample)("the samples load, with a repeated instance once, and need images", async () => {
   const { cases } = await scorerOf("swe-bench", sample ?? "");
   expect(cases).toHaveLength(4);
   expect(cases[0]).toMatchObject({ image: "docker.io/swebench/sweb.eval.x86_64.pydicom_1776_pydicom-1458:latest" });

@@ -1,6 +1,5 @@
 // Runs the real programs in the sandbox, where they reach nothing but a scripted model on loopback.
-// LACUNA_TEST_AGENTS is a folder of installed programs, whose `bin` folders are in LACUNA_TEST_AGENTS_PATH.
-import { spawnSync } from "node:child_process";
+// .ci/setup/real-agents.sh installs them below LACUNA_TEST_AGENTS, with their `bin` folders in LACUNA_TEST_AGENTS_PATH.
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { type Answer, type Api, startProvider } from "../../../../test/support/providers/index.ts";
 import { validateAtif } from "../../../trace/fixtures/validate.ts";
@@ -13,15 +12,15 @@ const usage = { input: 100, output: 10 };
 const done: Answer = { text: "All done." };
 const submit = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT; echo All done.";
 
-const presets: [harness: string, program: string, api: Api | "plain", tool: string, input: object, last?: Answer][] = [
-  ["pi", "pi", "compatible", "bash", { command }],
-  ["pi", "pi", "anthropic", "bash", { command }],
-  ["mini-swe-agent", "mini", "plain", "bash", { command }, { calls: [{ name: "bash", input: { command: submit } }] }],
-  ["claude-code", "claude", "anthropic", "Bash", { command }],
-  ["codex", "codex", "openai", "exec_command", { cmd: command }],
-  ["opencode", "opencode", "compatible", "bash", { command, description: "Write the file" }],
-  ["openclaw", "openclaw", "compatible", "exec", { command }],
-  ["openhands", "openhands", "plain", "terminal", { command, security_risk: "LOW" }],
+const presets: [harness: string, api: Api | "plain", tool: string, input: object, last?: Answer][] = [
+  ["pi", "compatible", "bash", { command }],
+  ["pi", "anthropic", "bash", { command }],
+  ["mini-swe-agent", "plain", "bash", { command }, { calls: [{ name: "bash", input: { command: submit } }] }],
+  ["claude-code", "anthropic", "Bash", { command }],
+  ["codex", "openai", "exec_command", { cmd: command }],
+  ["opencode", "compatible", "bash", { command, description: "Write the file" }],
+  ["openclaw", "compatible", "exec", { command }],
+  ["openhands", "plain", "terminal", { command, security_risk: "LOW" }],
 ];
 
 async function serve(api: Api | "plain", answer: (turn: number) => Answer) {
@@ -38,11 +37,10 @@ async function serve(api: Api | "plain", answer: (turn: number) => Answer) {
   return server;
 }
 
-describe.each(presets)("%s (%s) on the %s API", (harness, program, api, name, input, last = done) => {
-  const absent = !mount || spawnSync("/bin/sh", ["-c", `command -v ${program}`], { env: { PATH: path } }).status !== 0;
+describe.skipIf(!mount).each(presets)("%s on the %s API", (harness, api, name, input, last = done) => {
   const request = { harness, harnessOptions: { mount }, limits: { seconds: 240 } };
 
-  test.skipIf(absent)("does the task, and its record becomes ATIF with tokens and without the key", async () => {
+  test("does the task, and its record becomes ATIF with tokens and without the key", async () => {
     const server = await serve(api, (turn) => ({ ...(turn === 0 ? { calls: [{ name, input }] } : last), usage }));
     const result = await attempt({ ...request, model: server.model });
     expect(result.error).toBeUndefined();
@@ -53,10 +51,10 @@ describe.each(presets)("%s (%s) on the %s API", (harness, program, api, name, in
     expect(JSON.stringify(step?.tool_calls)).toContain("tee done.txt");
     expect(step?.observation?.results[0]?.content).toContain("made-it");
     expect(JSON.stringify(result)).not.toContain(server.key);
-    if (process.env.LACUNA_TEST_PYTHON) expect(validateAtif([result.trajectory])).toEqual([]);
+    expect(validateAtif([result.trajectory])).toEqual([]);
   });
 
-  test.skipIf(absent)("leaves the attempt unscored when the model refuses the request", async () => {
+  test("leaves the attempt unscored when the model refuses the request", async () => {
     const server = await serve(api, () => ({ status: 404 }));
     const result = await attempt({ ...request, model: server.model });
     expect(result).toMatchObject({ status: "error", error: { code: "provider", retryable: true } });
