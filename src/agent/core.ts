@@ -1,8 +1,8 @@
 import type { AgentEvent } from "../log/events.ts";
-import { visibleEntries } from "../values/children.ts";
 import type { MembersOf } from "../values/declared.ts";
 import { messageOf } from "../values/errors.ts";
 import { noUsage, type Usage } from "../values/usage.ts";
+import { visibleEntries } from "../values/walk.ts";
 import type { Agent } from "./agent.ts";
 import { type Attachment, attach, type Declared, isAttachable } from "./attach.ts";
 import type { Call } from "./call.ts";

@@ -1,6 +1,6 @@
-import { isPlain, visibleEntries } from "../values/children.ts";
 import type { MembersOf } from "../values/declared.ts";
 import { Image } from "../values/media.ts";
+import { isPlain, visibleEntries } from "../values/walk.ts";
 import { isAttachable } from "./attach.ts";
 import { coreOf } from "./core.ts";
 

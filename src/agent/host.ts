@@ -1,5 +1,5 @@
-import { visibleEntries } from "../values/children.ts";
 import { preview } from "../values/preview.ts";
+import { visibleEntries } from "../values/walk.ts";
 import type { Host } from "./attach.ts";
 import type { Core } from "./core.ts";
 import { currentCall, currentFrame, outside, withOptions } from "./frame.ts";

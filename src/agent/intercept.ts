@@ -1,9 +1,9 @@
 import { types } from "node:util";
 import { notes } from "../prompt/wording.ts";
-import { childrenOf, isPlain } from "../values/children.ts";
 import type { Member, MembersOf } from "../values/declared.ts";
 import { LacunaError, messageOf } from "../values/errors.ts";
 import { preview } from "../values/preview.ts";
+import { childrenOf, isPlain } from "../values/walk.ts";
 import { confirm, type Invocation, previewArgs } from "./approval.ts";
 import type { Call } from "./call.ts";
 import { type Core, coreOf } from "./core.ts";

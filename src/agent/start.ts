@@ -1,10 +1,10 @@
 import { classContractOf, schemaType } from "../contract/index.ts";
 import type { CallContract } from "../contract/types.ts";
 import type { Task } from "../prompt/task.ts";
-import { isPlain } from "../values/children.ts";
 import { LacunaError } from "../values/errors.ts";
 import { onAbort, untilAborted } from "../values/signal.ts";
 import { addUsage, noUsage, type Usage } from "../values/usage.ts";
+import { isPlain } from "../values/walk.ts";
 import type { Plan } from "./call.ts";
 import { type Core, newId, type Place, placeOf } from "./core.ts";
 import { currentCall, currentFrame, type Frame } from "./frame.ts";

@@ -1,8 +1,8 @@
 import { types } from "node:util";
 import { loadClassContract } from "../contract/index.ts";
-import { bytesOf, kindOf, own } from "../log/snapshot/shape.ts";
 import type { MembersOf } from "../values/declared.ts";
 import { LacunaError } from "../values/errors.ts";
+import { bytesOf, kindOf, own } from "../values/walk.ts";
 import type { Agent } from "./agent.ts";
 import { isAttachable } from "./attach.ts";
 import { coreOf, newId, placeOf } from "./core.ts";

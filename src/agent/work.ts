@@ -1,10 +1,10 @@
 import { setImmediate as nextTask } from "node:timers/promises";
 import type { JobStatus } from "../log/events.ts";
-import { isPlain, visibleEntries } from "../values/children.ts";
 import { LacunaError, messageOf } from "../values/errors.ts";
 import { preview } from "../values/preview.ts";
 import { atMost, onAbort } from "../values/signal.ts";
 import { clip } from "../values/text.ts";
+import { isPlain, visibleEntries } from "../values/walk.ts";
 import type { Call } from "./call.ts";
 import type { Core } from "./core.ts";
 import { defaultLimits } from "./resolve.ts";

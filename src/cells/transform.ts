@@ -1,5 +1,5 @@
 import type { AnyNode, ImportDeclaration, VariableDeclaration, VariableDeclarator } from "acorn";
-import { cellMark } from "../values/shape.ts";
+import { cellMark } from "../values/outline.ts";
 import { hooks, meter, vars } from "./hooks.ts";
 import type { Parsed } from "./parse.ts";
 import {

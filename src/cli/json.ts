@@ -1,5 +1,5 @@
-import { isPlain, visibleEntries } from "../values/children.ts";
 import type { MembersOf } from "../values/declared.ts";
+import { isPlain, visibleEntries } from "../values/walk.ts";
 
 /** A result as JSON: maps, sets and big integers in the forms that `predict` reads, and no hidden member. */
 export function toJson(result: unknown, membersOf: MembersOf, indent: number): string {

@@ -1,9 +1,9 @@
 import type { CallContract, ClassContract, ResultType } from "../contract/types.ts";
-import { childrenOf } from "../values/children.ts";
 import { LacunaError } from "../values/errors.ts";
 import { isMedia, type Media } from "../values/media.ts";
 import type { JsonSchema } from "../values/message.ts";
 import { preview, whole } from "../values/preview.ts";
+import { childrenOf, walk } from "../values/walk.ts";
 import { aboutConfirm, aboutJobs, aboutThis, answerAs, howToAct } from "./wording.ts";
 
 /** The most that `predict` shows of its values, in characters. */
@@ -95,17 +95,14 @@ function valuesText({ kind, contract, values }: Task): string {
 /** The media among a task's values, in the order that their previews have. */
 export function mediaIn({ kind, values, contract }: Task): Media[] {
   const found = new Set<Media>();
-  const seen = new Set<object>();
-  const visit = (value: unknown, depth: number): void => {
+  let entered = 0;
+  const enter = (value: object, depth: number): unknown[] | undefined => {
     if (isMedia(value)) found.add(value);
-    if (isMedia(value) || typeof value !== "object" || value === null || seen.has(value)) return;
-    if (kind === "act" && (depth > mediaDepth || seen.size > mediaEntries)) return;
-    seen.add(value);
-    for (const child of childrenOf(value, contract.agent.membersOf, kind === "act" ? 100 : maxWhole)) {
-      visit(child, depth + 1);
-    }
+    if (isMedia(value) || (kind === "act" && (depth > mediaDepth || entered > mediaEntries))) return undefined;
+    entered++;
+    return childrenOf(value, contract.agent.membersOf, kind === "act" ? 100 : maxWhole);
   };
-  for (const value of Object.values(values)) visit(value, 1);
+  walk(Object.values(values), { order: "depth", enter });
   return kind === "act" ? [...found].slice(0, mediaInAct) : [...found];
 }
 

@@ -15,3 +15,10 @@ export interface Member {
  * Whatever shows, saves or exposes an instance goes through this, which is what keeps hidden members hidden.
  */
 export type MembersOf = (instance: object) => readonly Member[] | undefined;
+
+/** What hashing and undoing need to know about an agent's values. */
+export interface View {
+  membersOf: MembersOf;
+  /** Whether an object is an agent or an attached object, whose contents are not the holder's data. */
+  isService(value: object): boolean;
+}

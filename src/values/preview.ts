@@ -1,6 +1,6 @@
 import { types } from "node:util";
 import type { MembersOf } from "./declared.ts";
-import { type Shape, shapeOf, unread } from "./shape.ts";
+import { type Outline, outlineOf, unread } from "./outline.ts";
 import { clip, head, tail } from "./text.ts";
 
 export interface PreviewOptions {
@@ -20,7 +20,7 @@ interface Detail {
   items: number;
   keys: number;
   depth: number;
-  /** Items shown of a list of objects that is longer than `sampleOver`: a few show the shape. */
+  /** Items shown of a list of objects that is longer than `sampleOver`: a few show what they are like. */
   sample: number;
   sampleOver: number;
 }
@@ -31,11 +31,11 @@ interface Detail {
  */
 export function preview(value: unknown, options: PreviewOptions = {}): string {
   const { membersOf, chars = 2000, items = 25, depth = 4 } = options;
-  const shapes = shapeCache((object) =>
-    types.isProxy(object) ? (foreign.shapeOf?.(object) ?? proxy) : shapeOf(object, membersOf),
+  const outlines = outlineCache((object) =>
+    types.isProxy(object) ? (foreign.outlineOf?.(object) ?? proxy) : outlineOf(object, membersOf),
   );
   for (const detail of details(chars, items, depth)) {
-    const text = new Printer(shapes, detail, chars).print(value);
+    const text = new Printer(outlines, detail, chars).print(value);
     if (text !== undefined) return text;
   }
   return clip("(too large to show)", chars);
@@ -52,27 +52,27 @@ export function whole(
   if (typeof value === "string") return value.length <= maxChars ? value.toWellFormed() : undefined;
   const all = Number.POSITIVE_INFINITY;
   const detail = { text: all, items: all, keys: all, depth: all, sample: all, sampleOver: all };
-  const shapes = shapeCache((object) => shapeOf(object, membersOf));
-  return new Printer(shapes, detail, maxChars).print(value);
+  const outlines = outlineCache((object) => outlineOf(object, membersOf));
+  return new Printer(outlines, detail, maxChars).print(value);
 }
 
 /** In a sandboxed process, says what the proxies that stand for the host's objects hold. */
-export const foreign: { shapeOf?(proxy: object): Shape | undefined } = {};
+export const foreign: { outlineOf?(proxy: object): Outline | undefined } = {};
 
-const proxy: Shape = { kind: "atom", text: "Proxy(contents not shown)" };
+const proxy: Outline = { kind: "atom", text: "Proxy(contents not shown)" };
 
 /** Listing the keys of a huge object is the one cost that grows with the data, so it is paid once. */
-function shapeCache(find: (object: object) => Shape): (object: object) => Shape {
-  const shapes = new Map<object, Shape>();
+function outlineCache(find: (object: object) => Outline): (object: object) => Outline {
+  const outlines = new Map<object, Outline>();
   return (object) => {
-    let shape = shapes.get(object);
+    let outline = outlines.get(object);
     try {
-      shape ??= find(object);
+      outline ??= find(object);
     } catch {
-      shape = { kind: "atom", text: "(unreadable object)" };
+      outline = { kind: "atom", text: "(unreadable object)" };
     }
-    shapes.set(object, shape);
-    return shape;
+    outlines.set(object, outline);
+    return outline;
   };
 }
 
@@ -107,14 +107,14 @@ const hugeInteger = 1n << 4096n;
 const maxNesting = 500;
 
 class Printer {
-  readonly #shapeOf: (object: object) => Shape;
+  readonly #outlineOf: (object: object) => Outline;
   readonly #detail: Detail;
   readonly #chars: number;
   readonly #path = new Set<object>();
   #text = "";
 
-  constructor(shapes: (object: object) => Shape, detail: Detail, chars: number) {
-    this.#shapeOf = shapes;
+  constructor(outlines: (object: object) => Outline, detail: Detail, chars: number) {
+    this.#outlineOf = outlines;
     this.#detail = detail;
     this.#chars = chars;
   }
@@ -177,15 +177,15 @@ class Printer {
       return;
     }
     if (this.#path.size > maxNesting) throw overflow;
-    const shape = this.#shapeOf(object);
+    const outline = this.#outlineOf(object);
     this.#path.add(object);
-    if (shape.kind === "atom") this.#atom(shape.text);
-    else if (shape.kind === "record") this.#record(shape);
-    else if (shape.kind === "wrapped") {
-      this.#write(`${shape.name}(`);
-      this.#value(shape.value);
+    if (outline.kind === "atom") this.#atom(outline.text);
+    else if (outline.kind === "record") this.#record(outline);
+    else if (outline.kind === "wrapped") {
+      this.#write(`${outline.name}(`);
+      this.#value(outline.value);
       this.#write(")");
-    } else this.#collection(shape);
+    } else this.#collection(outline);
     this.#path.delete(object);
   }
 
@@ -193,7 +193,7 @@ class Printer {
     return this.#path.size > this.#detail.depth;
   }
 
-  #record({ name, keys, read }: Shape & { kind: "record" }): void {
+  #record({ name, keys, read }: Outline & { kind: "record" }): void {
     if (this.#isTooDeep && keys.length > 0) {
       this.#write(`${name}(keys=${keys.length}, not shown)`);
       return;
@@ -211,9 +211,9 @@ class Printer {
     this.#write(isCut ? ", …})" : "}");
   }
 
-  #collection(shape: Shape & { kind: "list" | "map" }): void {
-    const { name, length } = shape;
-    const count = this.#isTooDeep ? 0 : this.#count(shape);
+  #collection(outline: Outline & { kind: "list" | "map" }): void {
+    const { name, length } = outline;
+    const count = this.#isTooDeep ? 0 : this.#count(outline);
     if (count === 0 && length > 0) {
       this.#write(`${name}(len=${length}, not shown)`);
       return;
@@ -221,9 +221,9 @@ class Printer {
     const isBare = name === "Array" && count === length;
     if (count < length) this.#write(`${name}(len=${length}, showing only the first ${count}: [`);
     else this.#write(isBare ? "[" : `${name}(len=${length}, items=[`);
-    if (shape.kind === "list") this.#each(shape.items(), count, (item) => this.#value(item));
+    if (outline.kind === "list") this.#each(outline.items(), count, (item) => this.#value(item));
     else {
-      this.#each(shape.items(), count, ([key, item]) => {
+      this.#each(outline.items(), count, ([key, item]) => {
         this.#value(key);
         this.#write(" => ");
         this.#value(item);
@@ -232,11 +232,11 @@ class Printer {
     this.#write(count < length ? ", …])" : isBare ? "]" : "])");
   }
 
-  #count(shape: Shape & { kind: "list" | "map" }): number {
+  #count(outline: Outline & { kind: "list" | "map" }): number {
     const { items, sample, sampleOver } = this.#detail;
-    if (shape.length <= sampleOver) return Math.min(shape.length, items);
-    const [first] = shape.items();
-    const item = shape.kind === "map" ? (first as unknown[])[1] : first;
+    if (outline.length <= sampleOver) return Math.min(outline.length, items);
+    const [first] = outline.items();
+    const item = outline.kind === "map" ? (first as unknown[])[1] : first;
     return typeof item === "object" && item !== null ? Math.min(sample, items) : items;
   }
 

@@ -1,8 +1,7 @@
 // The allow-list. Whatever the child asks of a host object is decided here, from the object itself.
 import { types } from "node:util";
-import { isPlain } from "../../values/children.ts";
 import type { Member, MembersOf } from "../../values/declared.ts";
-import { Image } from "../../values/media.ts";
+import { apparentKindOf, isPlain } from "../../values/walk.ts";
 import { define, type HandleType, isIndex, type Kind } from "./protocol.ts";
 
 /** Members that cannot be assigned to. */
@@ -26,12 +25,9 @@ const builtIn = {
 const neverMembers = new Set(["constructor", "prototype", "__proto__"]);
 
 function builtInKind(object: object): keyof typeof builtIn | undefined {
-  if (Array.isArray(object)) return "array";
-  if (object instanceof Map) return "map";
-  if (object instanceof Set) return "set";
-  if (object instanceof Date) return "date";
-  if (object instanceof Image) return "image";
-  if (object instanceof Blob) return object instanceof File ? "file" : "blob";
+  const kind = apparentKindOf(object);
+  if (kind === "blob" && object instanceof File) return "file";
+  if (kind in builtIn) return kind as keyof typeof builtIn;
   const isIterator = types.isGeneratorObject(object) || /Iterator( Helper)?\]$/.test({}.toString.call(object));
   return isIterator ? "iterator" : undefined;
 }

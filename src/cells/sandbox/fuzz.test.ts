@@ -36,7 +36,7 @@ const { value } = fc.letrec((tie) => ({
 const values = fc.array(value, { maxLength: 3 });
 const patches = fc.option(fc.array(fc.tuple(madeId, values, values), { maxLength: 1 }), { freq: 2 });
 const others =
-  "poll sync row rows page shape apply await contents say doc show ask settle return release write transform locate compiled finish outcome variables";
+  "poll sync row rows page outline apply await contents say doc show ask settle return release write transform locate compiled finish outcome variables";
 const request = (operations: string, args: fc.Arbitrary<unknown[]>) =>
   fc.tuple(fc.constantFrom(...operations.split(" ")), fc.nat(3), args, patches).map((parts) => JSON.stringify(parts));
 const onMember = request(

@@ -1,7 +1,7 @@
 import { types } from "node:util";
-import { isPlain } from "../../values/children.ts";
-import { shapeOf, unread } from "../../values/shape.ts";
+import { outlineOf, unread } from "../../values/outline.ts";
 import { onAbort } from "../../values/signal.ts";
+import { isPlain } from "../../values/walk.ts";
 import type { Access } from "./access.ts";
 import { Numbered } from "./numbered.ts";
 import {
@@ -154,17 +154,17 @@ export class Handles {
   }
 
   /** What a preview shows of an object, so that it reads the same as inline. */
-  shape(object: object): Wire {
+  outline(object: object): Wire {
     if (types.isProxy(object)) return { kind: "atom", text: "Proxy(contents not shown)" };
-    const shape = shapeOf(object, this.#access.membersOf);
-    if (shape.kind === "atom") return shape;
-    if (shape.kind === "wrapped") return { ...shape, values: [this.encode(shape.value)], value: null };
+    const outline = outlineOf(object, this.#access.membersOf);
+    if (outline.kind === "atom") return outline;
+    if (outline.kind === "wrapped") return { ...outline, values: [this.encode(outline.value)], value: null };
     const values: unknown[] = [];
-    if (shape.kind === "record") values.push(...shape.keys.slice(0, shownItems).map(shape.read));
+    if (outline.kind === "record") values.push(...outline.keys.slice(0, shownItems).map(outline.read));
     else
-      for (const item of shape.items())
-        if (values.push(...(shape.kind === "map" ? (item as unknown[]) : [item])) > shownItems + 1) break;
-    return { ...shape, values: values.map(this.encode) };
+      for (const item of outline.items())
+        if (values.push(...(outline.kind === "map" ? (item as unknown[]) : [item])) > shownItems + 1) break;
+    return { ...outline, values: values.map(this.encode) };
   }
 
   #special(value: object, id: number, isNew: boolean): Wire {
@@ -194,10 +194,10 @@ export class Handles {
   #error(error: Error, id: number): Wire {
     const head = ["error", id, String(error.name), String(error.message)];
     if (this.#open.has(error)) return head;
-    const shape = shapeOf(error, this.#access.membersOf);
-    if (shape.kind !== "record") return head;
+    const outline = outlineOf(error, this.#access.membersOf);
+    if (outline.kind !== "record") return head;
     const code = this.#access.membersOf(error) ? undefined : Reflect.get(error, "code");
-    const entries = shape.keys.map((key): [string, unknown] => [key, shape.read(key)]);
+    const entries = outline.keys.map((key): [string, unknown] => [key, outline.read(key)]);
     if (typeof code === "string" || typeof code === "number") entries.push(["code", code]);
     this.#open.add(error);
     const shown = entries.filter(([key, value]) => key !== "message" && value !== unread);

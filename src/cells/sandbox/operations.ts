@@ -46,8 +46,8 @@ export function operate(reach: Reach, operation: string, args: unknown[]): Wire 
       const end = Math.min(target.length, count(key) + Math.min(count(args[2]), maxPage));
       return handles.page(target, count(key), end, args[3] === true);
     }
-    case "shape":
-      return handles.shape(object(target));
+    case "outline":
+      return handles.outline(object(target));
     default:
       return handles.encode(evaluate(reach, operation, args));
   }

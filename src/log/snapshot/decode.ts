@@ -1,22 +1,10 @@
 import { messageOf } from "../../values/errors.ts";
 import { Image } from "../../values/media.ts";
 import type { Json } from "../../values/message.ts";
-import type { Entries, Surroundings, Tagged } from "./format.ts";
-import { fingerprint, type Place } from "./places.ts";
-import {
-  byteClasses,
-  bytesOf,
-  classOf,
-  define,
-  errorClasses,
-  hasPrivateNames,
-  isObject,
-  type Key,
-  kindOf,
-  mapKey,
-  own,
-  Refusal,
-} from "./shape.ts";
+import { bytesOf, isObject, own } from "../../values/walk.ts";
+import { byteClasses, classOf, define, errorClasses, hasPrivateNames, savedKindOf } from "./classes.ts";
+import { type Entries, Refusal, type Surroundings, type Tagged } from "./format.ts";
+import { elementHash, type Key, mapKey, type Place } from "./places.ts";
 
 type Tag<Name extends Tagged["$"]> = Tagged & { $: Name };
 
@@ -140,7 +128,7 @@ export class Decoder {
 
   #plain(entries: Entries, bare: boolean, slot: Place | undefined): object {
     const fits = (old: object): boolean =>
-      kindOf(old) === "object" && Object.isExtensible(old) && (Object.getPrototypeOf(old) === null) === bare;
+      savedKindOf(old) === "object" && Object.isExtensible(old) && (Object.getPrototypeOf(old) === null) === bare;
     const target = this.#target("Object", slot, () => (bare ? Object.create(null) : {}), fits);
     // All keys go, so that they come back in their saved order.
     return this.#fill(
@@ -241,7 +229,7 @@ export class Decoder {
       case "image": {
         const made = new Image(Buffer.from(tag.base64, "base64"), tag.name ?? undefined);
         const same = (old: Image): boolean =>
-          kindOf(old) === "image" && old.name === made.name && bytesOf(old.bytes).equals(made.bytes);
+          savedKindOf(old) === "image" && old.name === made.name && bytesOf(old.bytes).equals(made.bytes);
         return this.#target("Image", slot, () => made, same);
       }
       case "bytes": {
@@ -265,7 +253,7 @@ export class Decoder {
 
   #anchor(tag: Tag<"anchor">): object {
     const found = this.#around.anchors().at(tag.path)?.value;
-    if (found && (tag.fingerprint === null || tag.fingerprint === fingerprint(found, this.#around.membersOf)))
+    if (found && (tag.fingerprint === null || tag.fingerprint === elementHash(found, this.#around.membersOf)))
       return found;
     throw new Refusal(`it referred to ${tag.path.join(".")}, which is gone or has changed`);
   }

@@ -2,24 +2,12 @@ import { types } from "node:util";
 import type { Member } from "../../values/declared.ts";
 import type { Image } from "../../values/media.ts";
 import type { Json } from "../../values/message.ts";
-import type { Entries, Surroundings, Tagged } from "./format.ts";
-import { fingerprint, type Place, pathOf } from "./places.ts";
-import {
-  bytesOf,
-  classOf,
-  extendsBuiltin,
-  hasPrivateNames,
-  isObject,
-  type Key,
-  type Kind,
-  kindOf,
-  mapKey,
-  own,
-  Refusal,
-  sizeOf,
-} from "./shape.ts";
+import { bytesOf, isObject, type Kind, own, sizeOf } from "../../values/walk.ts";
+import { classOf, extendsBuiltin, hasPrivateNames, savedKindOf } from "./classes.ts";
+import { type Entries, Refusal, type Surroundings, type Tagged } from "./format.ts";
+import { elementHash, type Key, mapKey, type Place, pathOf } from "./places.ts";
 
-export const maxBytes = 1024 * 1024;
+const maxBytes = 1024 * 1024;
 const maxDepth = 200;
 
 export class TooLarge extends Refusal {
@@ -103,7 +91,7 @@ export class Encoder {
     if (this.#trail.length === maxDepth) throw new Refusal(`it is nested more than ${maxDepth} deep`);
     this.#seen.set(value, { $: "same", name: this.#name, index: this.#objects.push(value) - 1 });
     const origin = this.#around.origins.of(value);
-    const kind = kindOf(value);
+    const kind = savedKindOf(value);
     const members = kind === undefined || kind === "object" ? this.#members(value, kind) : undefined;
     this.#trail.push(value);
     const json = members ? this.#instance(value, members, origin) : this.#builtin(value, kind, origin);
@@ -115,7 +103,7 @@ export class Encoder {
     const path = pathOf(place);
     const listed = this.#around.live && path.some((key) => typeof key === "number");
     this.#spend(40);
-    return { $: "anchor", path, fingerprint: listed ? fingerprint(place.value, this.#around.membersOf) : null };
+    return { $: "anchor", path, fingerprint: listed ? elementHash(place.value, this.#around.membersOf) : null };
   }
 
   #members(value: object, kind: Kind | undefined): readonly Member[] | undefined {
@@ -185,7 +173,8 @@ export class Encoder {
 
   #leaf(value: object, kind: Kind | undefined): Tagged {
     if (kind === "url") return { $: kind, text: this.#text((value as URL).href) };
-    if (kind === "bytes") return { $: kind, class: classOf(value), base64: this.#base64(value) };
+    if (kind === "bytes" || kind === "buffer")
+      return { $: "bytes", class: classOf(value), base64: this.#base64(value) };
     if (kind === "image") {
       return { $: kind, base64: this.#base64((value as Image).bytes), name: (value as Image).name ?? null };
     }

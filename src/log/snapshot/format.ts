@@ -1,7 +1,6 @@
 import type { MembersOf } from "../../values/declared.ts";
 import type { Json } from "../../values/message.ts";
-import type { Places } from "./places.ts";
-import type { Key } from "./shape.ts";
+import type { Key, Places } from "./places.ts";
 
 export type Entries = [string, Json][];
 
@@ -38,4 +37,13 @@ export interface Surroundings {
   anchors(): Places;
   /** Whether the anchors are as they are now, rather than as the constructor made them. */
   live: boolean;
+}
+
+/** Why a value cannot be saved or restored, in words for the model. */
+export class Refusal {
+  readonly reason: string;
+
+  constructor(reason: string) {
+    this.reason = reason;
+  }
 }

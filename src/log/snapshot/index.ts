@@ -2,12 +2,13 @@ import { types } from "node:util";
 import type { MembersOf } from "../../values/declared.ts";
 import { messageOf } from "../../values/errors.ts";
 import type { Json } from "../../values/message.ts";
+import { own } from "../../values/walk.ts";
+import { define, savedKindOf } from "./classes.ts";
 import { Decoder } from "./decode.ts";
 import { Encoder, TooLarge } from "./encode.ts";
-import type { Surroundings } from "./format.ts";
+import { Refusal, type Surroundings } from "./format.ts";
 import { Oversize } from "./oversize.ts";
-import { Places } from "./places.ts";
-import { define, type Key, kindOf, own, Refusal } from "./shape.ts";
+import { type Key, Places } from "./places.ts";
 
 export interface Changes {
   set?: Record<string, Json>;
@@ -160,7 +161,7 @@ export class Snapshots {
 function ownerOf(values: Named, anchors: Named): { owner: object; keys: Key[] } | undefined {
   const names = Object.keys(values);
   for (const owner of Object.values(anchors)) {
-    if (typeof owner !== "object" || !owner || kindOf(owner) || types.isProxy(owner)) continue;
+    if (typeof owner !== "object" || !owner || savedKindOf(owner) || types.isProxy(owner)) continue;
     const isIn = (named: Named, key: string): boolean =>
       Object.keys(named).some((name) => name.endsWith(key) && Object.is(own(named, name), own(owner, key)));
     const keys = Object.keys(owner).filter((key) => isIn(values, key));

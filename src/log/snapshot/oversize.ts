@@ -1,11 +1,15 @@
 import type { MembersOf } from "../../values/declared.ts";
+import { own, sizeOf } from "../../values/walk.ts";
+import { savedKindOf } from "./classes.ts";
 import type { TooLarge } from "./encode.ts";
-import { childrenOf, type Key, own, sizeOf } from "./shape.ts";
+import { type Key, keyedChildren } from "./places.ts";
 
-/** A verdict that took fewer steps than this is simply reached again. */
+/** A value that was found too large in fewer steps than this is simply walked again. */
 const cheapSteps = 2000;
 
-interface Verdict {
+const lengthOf = (value: object): number => sizeOf(value, savedKindOf(value));
+
+interface Finding {
   refusal: TooLarge;
   root: unknown;
   /** The collections that overflowed, each with its size and, under a small object, the field that held it. */
@@ -17,36 +21,36 @@ interface Verdict {
 /** Remembers which values were too large, so that they are not walked after every cell. */
 export class Oversize {
   readonly #membersOf: MembersOf;
-  readonly #verdicts = new Map<string, Verdict>();
+  readonly #findings = new Map<string, Finding>();
 
   constructor(membersOf: MembersOf) {
     this.#membersOf = membersOf;
   }
 
-  /** The earlier verdict, unless the value was replaced or has shrunk. Other changes are noticed at growing intervals. */
+  /** The earlier finding, unless the value was replaced or has shrunk. Other changes are noticed at growing intervals. */
   recall(name: string, root: unknown): TooLarge | undefined {
-    const verdict = this.#verdicts.get(name);
-    if (!verdict || verdict.root !== root || verdict.waited++ >= verdict.wait) return undefined;
-    const stands = verdict.witnesses.every(
+    const finding = this.#findings.get(name);
+    if (!finding || finding.root !== root || finding.waited++ >= finding.wait) return undefined;
+    const stands = finding.witnesses.every(
       ({ value, size, parent, key }) =>
-        sizeOf(value) >= size && (!parent || key === undefined || own(parent, key) === value),
+        lengthOf(value) >= size && (!parent || key === undefined || own(parent, key) === value),
     );
-    return stands ? verdict.refusal : undefined;
+    return stands ? finding.refusal : undefined;
   }
 
   remember(name: string, root: unknown, refusal: TooLarge): void {
-    const earlier = this.#verdicts.get(name);
+    const earlier = this.#findings.get(name);
     if (refusal.steps < cheapSteps) return;
     const witnesses = refusal.trail.map((value, depth) => {
       const parent = refusal.trail[depth - 1];
-      const fields = parent && sizeOf(parent) === 0 ? childrenOf(parent, this.#membersOf, 100) : [];
-      return { value, size: sizeOf(value), parent, key: fields.find(([, child]) => child === value)?.[0] };
+      const fields = parent && lengthOf(parent) === 0 ? keyedChildren(parent, this.#membersOf, 100) : [];
+      return { value, size: lengthOf(value), parent, key: fields.find(([, child]) => child === value)?.[0] };
     });
     const wait = earlier && earlier.root === root ? Math.min(earlier.wait * 2, 256) : 8;
-    this.#verdicts.set(name, { refusal, root, witnesses, wait, waited: 0 });
+    this.#findings.set(name, { refusal, root, witnesses, wait, waited: 0 });
   }
 
   forget(name: string): void {
-    this.#verdicts.delete(name);
+    this.#findings.delete(name);
   }
 }

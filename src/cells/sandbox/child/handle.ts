@@ -1,7 +1,7 @@
 import { types } from "node:util";
 import type { Member } from "../../../values/declared.ts";
 import { Image } from "../../../values/media.ts";
-import { unread } from "../../../values/shape.ts";
+import { unread } from "../../../values/outline.ts";
 import { type HandleType, type Kind, maxPage, type Wire } from "../protocol.ts";
 import { cache, quiet, raw, request, useCache } from "./link.ts";
 import { decode } from "./receive.ts";

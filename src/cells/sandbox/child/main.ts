@@ -10,7 +10,7 @@ import type { Owner } from "../../unhandled.ts";
 import { descriptors, maxMessageBytes, type Wire } from "../protocol.ts";
 import { detached } from "./collections.ts";
 import { cells, places, quiet, request, start } from "./link.ts";
-import { awaited, decode, shapeOfHandle } from "./receive.ts";
+import { awaited, decode, outlineOfHandle } from "./receive.ts";
 import { Encoder, Kept } from "./send.ts";
 import { release, twins, unswept } from "./table.ts";
 
@@ -146,7 +146,7 @@ function poll(): void {
 export function main(load: Import, compiled?: Buffer): void {
   importUrl = load;
   if (compiled) request("compiled", [compiled.toString("base64")], quiet);
-  foreign.shapeOf = shapeOfHandle;
+  foreign.outlineOf = outlineOfHandle;
   poll();
   // A cell that is already waiting starts first.
   setImmediate(() =>

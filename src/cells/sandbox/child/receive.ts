@@ -1,5 +1,5 @@
 // Turns what the host sends into values for a cell.
-import { type Shape, unread } from "../../../values/shape.ts";
+import { type Outline, unread } from "../../../values/outline.ts";
 import { Halt } from "../../unhandled.ts";
 import { decodeBytes, decodeScalar, define, type HandleType, makeError, pairs, type Wire } from "../protocol.ts";
 import { hostDate, ListHandle, refreshDate, TableHandle } from "./collections.ts";
@@ -87,17 +87,17 @@ function hostError(name: string, message: string): Error {
 }
 
 /** What a preview shows of a handle. The host works it out, from the object itself. */
-export function shapeOfHandle(object: object): Shape | undefined {
+export function outlineOfHandle(object: object): Outline | undefined {
   if (!handleOf(object)) return undefined;
-  const read = (wire: Wire): Shape => {
-    const shape = wire as Shape & { values?: Wire[] };
-    const values = shape.values?.map(decode) ?? [];
+  const read = (wire: Wire): Outline => {
+    const outline = wire as Outline & { values?: Wire[] };
+    const values = outline.values?.map(decode) ?? [];
     // A preview does not await them.
     for (const value of values) if (!handleOf(value) && value instanceof Promise) value.catch(() => {});
-    if (shape.kind === "wrapped") return { ...shape, value: values[0] };
-    if (shape.kind === "record") return { ...shape, read: (key) => values[shape.keys.indexOf(key)] };
-    if (shape.kind === "map") return { ...shape, items: () => pairs(values) };
-    return shape.kind === "list" ? { ...shape, items: () => values } : shape;
+    if (outline.kind === "wrapped") return { ...outline, value: values[0] };
+    if (outline.kind === "record") return { ...outline, read: (key) => values[outline.keys.indexOf(key)] };
+    if (outline.kind === "map") return { ...outline, items: () => pairs(values) };
+    return outline.kind === "list" ? { ...outline, items: () => values } : outline;
   };
-  return request("shape", [object], { ...quiet, read });
+  return request("outline", [object], { ...quiet, read });
 }

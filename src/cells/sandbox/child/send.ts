@@ -1,6 +1,6 @@
 // Turns a cell's values into what the host is sent.
 import { types } from "node:util";
-import { cellMark } from "../../../values/shape.ts";
+import { cellMark } from "../../../values/outline.ts";
 import { type Calling, encodeBytes, encodeScalar, isBytes, maxDepth, maxMessageBytes, type Wire } from "../protocol.ts";
 import { handleOf, methods } from "./handle.ts";
 import { settle } from "./link.ts";

@@ -1,6 +1,6 @@
 import { types } from "node:util";
 import type { MembersOf } from "./declared.ts";
-import { Image } from "./media.ts";
+import { ancestors, apparentKindOf, type Kind, kindOf, own as ownData, sizeOf } from "./walk.ts";
 
 /** In the source of every class and function that a cell defines. The model wrote those, so nothing in them is hidden. */
 export const cellMark = "/*lacuna:cell*/";
@@ -9,7 +9,7 @@ export const cellMark = "/*lacuna:cell*/";
 export const unread: unique symbol = Symbol("getter");
 
 /** What there is to show of an object, found without running any of its code. */
-export type Shape =
+export type Outline =
   | { kind: "atom"; text: string }
   /** Shown as a call, such as `Date("…")`. */
   | { kind: "wrapped"; name: string; value: unknown }
@@ -24,18 +24,7 @@ const bases = new Set<unknown>(
   ),
 );
 
-function own(object: object, key: PropertyKey): unknown {
-  const property = Object.getOwnPropertyDescriptor(object, key);
-  return property && !("value" in property) ? unread : property?.value;
-}
-
-/** The prototypes of an object, nearest first, up to the first proxy. */
-function ancestors(object: object): object[] {
-  const found: object[] = [];
-  let next = Object.getPrototypeOf(object);
-  for (; next && !types.isProxy(next) && found.length < 100; next = Object.getPrototypeOf(next)) found.push(next);
-  return found;
-}
+const own = (object: object, key: PropertyKey): unknown => ownData(object, key, unread);
 
 function inherited(object: object, key: string): unknown {
   const holder = [object, ...ancestors(object)].find((candidate) => Object.hasOwn(candidate, key));
@@ -87,50 +76,53 @@ function visibleKeys(object: object, chain: readonly object[], membersOf?: Membe
     .map(({ name }) => name);
 }
 
-function indexed(name: string, object: object, length: number): Shape {
+function indexed(name: string, object: object, length: number): Outline {
   function* items(): Iterable<unknown> {
     for (let index = 0; index < length; index++) yield own(object, index);
   }
   return { kind: "list", name, length, items };
 }
 
-function record(name: string, fields: Record<string, unknown>): Shape {
+function record(name: string, fields: Record<string, unknown>): Outline {
   return { kind: "record", name, keys: Object.keys(fields), read: (key) => fields[key] };
 }
 
-function collection(object: object, name: string): Shape | undefined {
-  if (Array.isArray(object)) return indexed(name, object, object.length);
-  if (types.isTypedArray(object)) return indexed(name, object, builtIn(typedArray, "length", object));
-  if (types.isSet(object)) {
-    const length = builtIn<number>(Set.prototype, "size", object);
-    return { kind: "list", name, length, items: () => Set.prototype.values.call(object) };
+function builtInOutline(object: object, kind: Kind, name: string, chain: readonly object[]): Outline | undefined {
+  const wrapped = (value: unknown): Outline => ({ kind: "wrapped", name, value });
+  const length = sizeOf(object, kind);
+  switch (kind) {
+    case "array":
+      return indexed(name, object, length);
+    case "bytes":
+      return types.isTypedArray(object) ? indexed(name, object, builtIn(typedArray, "length", object)) : undefined;
+    case "set":
+      return { kind: "list", name, length, items: () => Set.prototype.values.call(object) };
+    case "map":
+      return { kind: "map", name, length, items: () => Map.prototype.entries.call(object) };
+    case "date": {
+      const time = Date.prototype.getTime.call(object);
+      return wrapped(Number.isNaN(time) ? time : new Date(time).toISOString());
+    }
+    case "regexp":
+      return { kind: "atom", text: pattern(object) };
+    case "promise":
+      return { kind: "atom", text: "Promise(await it for its value)" };
+    case "buffer":
+      return record(name, { byteLength: builtIn(ArrayBuffer.prototype, "byteLength", object) });
+    case "url":
+      return wrapped(builtIn(URL.prototype, "href", object));
+    case "image":
+      return record(name, imageFields(object));
+    case "blob":
+      return record(name, blobFields(object, chain));
   }
-  if (!types.isMap(object)) return undefined;
-  const length = builtIn<number>(Map.prototype, "size", object);
-  return { kind: "map", name, length, items: () => Map.prototype.entries.call(object) };
-}
-
-function known(object: object, name: string, chain: readonly object[]): Shape | undefined {
-  const wrapped = (value: unknown): Shape => ({ kind: "wrapped", name, value });
-  if (types.isDate(object)) {
-    const time = Date.prototype.getTime.call(object);
-    return wrapped(Number.isNaN(time) ? time : new Date(time).toISOString());
-  }
-  if (types.isRegExp(object)) return { kind: "atom", text: pattern(object) };
-  if (types.isPromise(object)) return { kind: "atom", text: "Promise(await it for its value)" };
   if (types.isStringObject(object)) return wrapped(String.prototype.valueOf.call(object));
   if (types.isNumberObject(object)) return wrapped(Number.prototype.valueOf.call(object));
   if (types.isBooleanObject(object)) return wrapped(Boolean.prototype.valueOf.call(object));
-  if (types.isArrayBuffer(object)) {
-    return record(name, { byteLength: builtIn(ArrayBuffer.prototype, "byteLength", object) });
-  }
-  if (chain.includes(URL.prototype)) return wrapped(builtIn(URL.prototype, "href", object));
   if (chain.includes(URLSearchParams.prototype)) return wrapped(URLSearchParams.prototype.toString.call(object));
-  if (chain.includes(DOMException.prototype)) {
-    const read = (key: string): unknown => builtIn(DOMException.prototype, key, object);
-    return record(name, { name: read("name"), message: read("message") });
-  }
-  return media(object, name, chain);
+  if (!chain.includes(DOMException.prototype)) return undefined;
+  const read = (key: string): unknown => builtIn(DOMException.prototype, key, object);
+  return record(name, { name: read("name"), message: read("message") });
 }
 
 const flags = {
@@ -143,35 +135,42 @@ const flags = {
   y: "sticky",
 };
 
-function pattern(regExp: RegExp): string {
+function pattern(regExp: object): string {
   const set = Object.entries(flags).filter(([, key]) => builtIn(RegExp.prototype, key, regExp));
   return `/${builtIn(RegExp.prototype, "source", regExp)}/${set.map(([letter]) => letter).join("")}`;
 }
 
-function media(object: object, name: string, chain: readonly object[]): Shape | undefined {
-  if (chain.includes(Image.prototype)) {
-    const title = own(object, "name");
-    const size = builtIn(typedArray, "length", own(object, "bytes") as object);
-    return record(name, { ...(title ? { name: title } : {}), mediaType: own(object, "mediaType"), size });
-  }
-  if (!chain.includes(Blob.prototype)) return undefined;
-  return record(name, {
-    ...(chain.includes(File.prototype) && { name: builtIn(File.prototype, "name", object) }),
-    type: builtIn(Blob.prototype, "type", object),
-    size: builtIn(Blob.prototype, "size", object),
-  });
+function imageFields(image: object): Record<string, unknown> {
+  const name = own(image, "name");
+  const size = builtIn(typedArray, "length", own(image, "bytes") as object);
+  return { ...(name ? { name } : {}), mediaType: own(image, "mediaType"), size };
+}
+
+function blobFields(blob: object, chain: readonly object[]): Record<string, unknown> {
+  return {
+    ...(chain.includes(File.prototype) && { name: builtIn(File.prototype, "name", blob) }),
+    type: builtIn(Blob.prototype, "type", blob),
+    size: builtIn(Blob.prototype, "size", blob),
+  };
+}
+
+/** The internal slots of a map, a date and the like cannot be read through a proxy, so those count as instances. */
+function kindBehind(proxy: object): Kind {
+  const kind = apparentKindOf(proxy);
+  return ["array", "url", "image", "blob"].includes(kind) ? kind : "instance";
 }
 
 /** Runs a proxy's traps if given one, and throws on an object that only poses as a built-in. */
-export function shapeOf(object: object, membersOf?: MembersOf): Shape {
+export function outlineOf(object: object, membersOf?: MembersOf): Outline {
   if (typeof object === "function") return { kind: "atom", text: `[Function ${nameOf(object) || "(anonymous)"}]` };
   const chain = ancestors(object);
   const name = className(chain);
-  const special = collection(object, name) ?? (name === "Object" ? undefined : known(object, name, chain));
+  const kind = types.isProxy(object) ? kindBehind(object) : kindOf(object);
+  const special = kind === "object" ? undefined : builtInOutline(object, kind, name, chain);
   if (special) return special;
   const keys = visibleKeys(object, chain, membersOf);
   const read = (key: string): unknown => (Object.hasOwn(object, key) ? own(object, key) : inherited(object, key));
-  if (!types.isNativeError(object)) return keys ? { kind: "record", name, keys, read } : { kind: "atom", text: name };
+  if (kind !== "error") return keys ? { kind: "record", name, keys, read } : { kind: "atom", text: name };
   const cause = Object.hasOwn(object, "cause") ? ["cause"] : [];
   const shown = new Set(["message", ...(keys ?? []), ...cause]);
   shown.delete("stack");
