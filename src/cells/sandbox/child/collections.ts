@@ -1,9 +1,9 @@
 // Arrays, maps, sets and dates. Whatever takes a function runs here, so the host never waits on a cell's code for them.
 import { types } from "node:util";
 import { define, isIndex, isRun, maxPage, type Page, pairs, type Wire } from "../protocol.ts";
-import { Handle, handleOf, later } from "./handle.ts";
-import { cache, quiet, raw, request, requestAhead, takeAhead, useCache } from "./link.ts";
-import { decode, handle } from "./receive.ts";
+import { Handle, handleOf, type LocalType, later, localTypes } from "./handle.ts";
+import { cache, decode, quiet, raw, request, requestAhead, takeAhead, useCache } from "./link.ts";
+import { entry, keep } from "./table.ts";
 
 type Callback = (...args: unknown[]) => unknown;
 
@@ -19,7 +19,7 @@ function sort(this: unknown[], compare?: (a: unknown, b: unknown) => number): un
   return this;
 }
 
-export class ListHandle extends Handle {
+class ListHandle extends Handle {
   #epoch = 0;
   #length = 0;
   #pages: (unknown[] | undefined)[] = [];
@@ -151,7 +151,7 @@ export class ListHandle extends Handle {
 }
 
 /** A map, or a set as a map of its items to themselves. */
-export class TableHandle extends Handle {
+class TableHandle extends Handle {
   #copy: Map<unknown, unknown> | undefined;
   #epoch = 0;
   #reads = 0;
@@ -225,6 +225,17 @@ export class TableHandle extends Handle {
       }
     }
   }
+}
+
+/** The handle for a host object, which is made when the object is first met. */
+export function handle(id: number, typeId: number): Handle {
+  const known = entry(id);
+  if (known instanceof Handle) return known;
+  const type = localTypes[typeId] as LocalType;
+  const isTable = type.kind === "map" || type.kind === "set";
+  const made = new (type.kind === "array" ? ListHandle : isTable ? TableHandle : Handle)(id, type);
+  keep(id, made);
+  return made;
 }
 
 let datePrototype: object | undefined;

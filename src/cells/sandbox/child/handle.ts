@@ -3,9 +3,8 @@ import type { Member } from "../../../values/declared.ts";
 import { Image } from "../../../values/media.ts";
 import { unread } from "../../../values/outline.ts";
 import { type HandleType, type Kind, maxPage, type Wire } from "../protocol.ts";
-import { cache, quiet, raw, request, useCache } from "./link.ts";
-import { decode } from "./receive.ts";
-import { entry } from "./table.ts";
+import { cache, decode, quiet, raw, request, useCache } from "./link.ts";
+import { entry, Proxied } from "./table.ts";
 
 export interface LocalType {
   kind: Kind;
@@ -39,7 +38,14 @@ const bases: Partial<Record<Kind, () => { prototype: object; name: string }>> = 
   file: () => File,
 };
 
-export function localType({ kind, name, members, protocols }: HandleType): LocalType {
+/** The types that the host has described, by id. */
+export const localTypes: LocalType[] = [];
+
+export function learn(added: readonly HandleType[]): void {
+  for (const type of added) localTypes.push(localType(type));
+}
+
+function localType({ kind, name, members, protocols }: HandleType): LocalType {
   const base = bases[kind]?.() ?? Object;
   let { prototype } = base;
   if (kind !== "function" && (name !== base.name || (kind === "plain" && protocols.length > 0))) {
@@ -64,7 +70,7 @@ const none: unknown[] = [];
 const batch = { epoch: 0, size: 1 };
 
 /** The traps of the proxy that stands for one host object. */
-export class Handle implements ProxyHandler<object> {
+export class Handle extends Proxied implements ProxyHandler<object> {
   readonly id: number;
   readonly type: LocalType;
   readonly proxy: object;
@@ -77,6 +83,7 @@ export class Handle implements ProxyHandler<object> {
   #bound: Map<string, Method> | undefined;
 
   constructor(id: number, type: LocalType) {
+    super();
     this.id = id;
     this.type = type;
     const { kind } = type;

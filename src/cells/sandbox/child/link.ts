@@ -5,10 +5,35 @@ import { setImmediate } from "node:timers";
 import { rest } from "../../clock.ts";
 import type { Cell } from "../../executor.ts";
 import { type Owner, owners } from "../../unhandled.ts";
-import { descriptors, maxMessageBytes, type Reply, type Wire } from "../protocol.ts";
-import { decode, learn } from "./receive.ts";
-import { Encoder, tooLarge } from "./send.ts";
-import { find, tidyIfDue, twins } from "./table.ts";
+import { descriptors, type HandleType, maxMessageBytes, type Reply, type Wire } from "../protocol.ts";
+import { find, twins } from "./table.ts";
+
+interface MessageEncoder {
+  encode(value: unknown): Wire;
+  /** Called when the message is not sent after all. */
+  undo(): void;
+}
+
+/** How values cross the line. Decoding makes handles, which ask questions themselves, so `main` supplies this. */
+interface Codec {
+  encoder(): MessageEncoder;
+  decode(wire: Wire): unknown;
+  learn(types: readonly HandleType[]): void;
+  /** Called after host code has run, when it is safe to ask further questions. */
+  tidy(): void;
+}
+
+let codec: Codec;
+
+export function connect(given: Codec): void {
+  codec = given;
+}
+
+export const decode = (wire: Wire): unknown => codec.decode(wire);
+
+export function tooLarge(): RangeError {
+  return new RangeError(`At most ${maxMessageBytes / 2 ** 20} MB can go to the host at once. Hand it over in parts.`);
+}
 
 /** The host's id for the cell or job that the running code is part of. */
 export const places = new AsyncLocalStorage<number>();
@@ -64,10 +89,10 @@ function receive(): Reply {
   }
 }
 
-export interface How<T> {
+interface How<T> {
   /** No host code runs, so nothing needs to be brought up to date. */
   isQuiet?: boolean;
-  encoder?: Encoder;
+  encoder?: MessageEncoder;
   read?(wire: Wire): T;
 }
 
@@ -76,7 +101,7 @@ let isComparing = false;
 function compose(
   operation: string,
   args: readonly unknown[],
-  { isQuiet, encoder = new Encoder() }: How<unknown>,
+  { isQuiet, encoder = codec.encoder() }: How<unknown>,
 ): string {
   const compares = !isQuiet && !isComparing;
   try {
@@ -140,7 +165,7 @@ export function collect(): void {
 function answer<T>(how: How<T>): T {
   for (;;) {
     const [status, wire, patches, types, starts] = receive();
-    learn(types);
+    codec.learn(types);
     if (!how.isQuiet || status === "call") cache.epoch++;
     let value: unknown;
     if (status === "call") value = (wire as Wire[]).map(decode);
@@ -150,7 +175,7 @@ function answer<T>(how: How<T>): T {
     for (const call of calls) start(call);
     if (status === "throw") throw value;
     if (status === "ok") {
-      if (!how.isQuiet && !isComparing) tidyIfDue();
+      if (!how.isQuiet && !isComparing) codec.tidy();
       return value as T;
     }
     send(composeReturn(value as unknown[]));

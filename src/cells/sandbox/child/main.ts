@@ -9,10 +9,12 @@ import { Runtime } from "../../runtime.ts";
 import type { Owner } from "../../unhandled.ts";
 import { descriptors, maxMessageBytes, type Wire } from "../protocol.ts";
 import { detached } from "./collections.ts";
-import { cells, places, quiet, request, start } from "./link.ts";
+import { learn } from "./handle.ts";
+import { cells, connect, places, quiet, request, start } from "./link.ts";
 import { awaited, decode, outlineOfHandle } from "./receive.ts";
-import { Encoder, Kept } from "./send.ts";
-import { release, twins, unswept } from "./table.ts";
+import { Encoder } from "./send.ts";
+import { Kept, twins } from "./table.ts";
+import { release, tidyIfDue, unswept } from "./tidy.ts";
 
 /** A cell's first lines are sent one by one, so that they survive a crash. Later ones go in batches. */
 const promptLines = 200;
@@ -145,6 +147,7 @@ function poll(): void {
 /** A script cannot import by itself. `compiled` is what V8 made of this program, if the host does not have that yet. */
 export function main(load: Import, compiled?: Buffer): void {
   importUrl = load;
+  connect({ encoder: () => new Encoder(), decode, learn, tidy: tidyIfDue });
   if (compiled) request("compiled", [compiled.toString("base64")], quiet);
   foreign.outlineOf = outlineOfHandle;
   poll();

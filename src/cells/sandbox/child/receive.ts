@@ -1,20 +1,14 @@
 // Turns what the host sends into values for a cell.
 import { type Outline, unread } from "../../../values/outline.ts";
 import { Halt } from "../../unhandled.ts";
-import { decodeBytes, decodeScalar, define, type HandleType, makeError, pairs, type Wire } from "../protocol.ts";
-import { hostDate, ListHandle, refreshDate, TableHandle } from "./collections.ts";
-import { Handle, handleOf, type LocalType, later, localType } from "./handle.ts";
+import { decodeBytes, decodeScalar, define, makeError, pairs, type Wire } from "../protocol.ts";
+import { handle, hostDate, refreshDate } from "./collections.ts";
+import { handleOf, later } from "./handle.ts";
 import { quiet, request } from "./link.ts";
-import { entry, find, hold, keep, twins } from "./table.ts";
-
-const types: LocalType[] = [];
+import { find, hold, keep, twins } from "./table.ts";
 
 /** The host's promises that have not settled, by ticket. */
 export const awaited = new Map<unknown, { resolve(value: unknown): void; reject(error: unknown): void }>();
-
-export function learn(added: readonly HandleType[]): void {
-  for (const type of added) types.push(localType(type));
-}
 
 export function decode(wire: Wire): unknown {
   if (typeof wire !== "object" || wire === null) return wire;
@@ -35,16 +29,6 @@ export function decode(wire: Wire): unknown {
   if (tag === "error") {
     for (const [key, value] of pairs(wire as Wire[], 4)) define(made, key as string, decode(value), key !== "cause");
   }
-  return made;
-}
-
-export function handle(id: number, typeId: number): Handle {
-  const known = entry(id);
-  if (known instanceof Handle) return known;
-  const type = types[typeId] as LocalType;
-  const isTable = type.kind === "map" || type.kind === "set";
-  const made = new (type.kind === "array" ? ListHandle : isTable ? TableHandle : Handle)(id, type);
-  keep(id, made);
   return made;
 }
 

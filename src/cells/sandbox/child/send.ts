@@ -3,24 +3,10 @@ import { types } from "node:util";
 import { cellMark } from "../../../values/outline.ts";
 import { type Calling, encodeBytes, encodeScalar, isBytes, maxDepth, maxMessageBytes, type Wire } from "../protocol.ts";
 import { handleOf, methods } from "./handle.ts";
-import { settle } from "./link.ts";
-import { forget, hold, ids, twins } from "./table.ts";
+import { settle, tooLarge } from "./link.ts";
+import { forget, hold, ids, Kept, twins } from "./table.ts";
 
 let lastId = 0;
-
-export function tooLarge(): RangeError {
-  return new RangeError(`At most ${maxMessageBytes / 2 ** 20} MB can go to the host at once. Hand it over in parts.`);
-}
-
-/** Sent as something that the host cannot look into, and can only hand back. */
-export class Kept {
-  readonly value: unknown;
-  id = 0;
-
-  constructor(value: unknown) {
-    this.value = value;
-  }
-}
 
 /** Encodes one message. */
 export class Encoder {

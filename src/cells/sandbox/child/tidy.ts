@@ -1,0 +1,81 @@
+// Tells the host which of its objects the child no longer holds.
+import { performance } from "node:perf_hooks";
+import { setFlagsFromString } from "node:v8";
+import { createContext, runInContext } from "node:vm";
+import { Handle } from "./handle.ts";
+import { cache, collect, quiet, request } from "./link.ts";
+import { entry, forget, fresh, standIns, twins } from "./table.ts";
+
+/** Past this many properties, the oldest twins become plain copies. */
+const maxTwinWeight = 1_000_000;
+const idsPerMessage = 20_000;
+
+let weak: number[] = [];
+
+export function release(gone: readonly number[]): void {
+  for (const id of gone) forget(id);
+  for (let at = 0; at < gone.length; at += idsPerMessage) request("release", gone.slice(at, at + idsPerMessage), quiet);
+}
+
+let tidiedAt = performance.now();
+
+/** A cell has ended since the last sweep, and may have let go of older handles. */
+export const unswept = { hasRun: false };
+let isTidying = false;
+let collectGarbage: (() => void) | undefined;
+
+/** A handle is small here and its object may be large there, so this does not wait for the collector to feel the need. */
+export function tidyIfDue(): void {
+  // A sweep takes some 10 ms and 2 µs a handle, and gets about a twentieth of the time.
+  const isDue = performance.now() - tidiedAt > 200 + (fresh.length + weak.length) / 25;
+  const hasWork = fresh.length > 0 || unswept.hasRun;
+  if (isTidying || !((isDue && hasWork) || twins.weight > maxTwinWeight)) return;
+  isTidying = true;
+  try {
+    if (twins.weight > maxTwinWeight) retire();
+    else sweep();
+  } finally {
+    [isTidying, tidiedAt, unswept.hasRun] = [false, performance.now(), false];
+  }
+}
+
+function retire(): void {
+  twins.refill();
+  request("sync", []);
+  const gone: number[] = [];
+  for (const id of twins.ids()) {
+    if (twins.weight <= maxTwinWeight / 2) break;
+    gone.push(id);
+    twins.delete(id);
+  }
+  release(gone);
+}
+
+function weaken(): void {
+  // An answer that is still to be read may name what would be released.
+  collect();
+  cache.epoch++;
+  for (const id of fresh.splice(0)) {
+    standIns[id] = new WeakRef(standIns[id] as object);
+    weak.push(id);
+  }
+  for (const id of weak) {
+    const found = entry(id);
+    if (found instanceof Handle) found.drop();
+  }
+}
+
+function sweep(): void {
+  weaken();
+  if (!collectGarbage) {
+    setFlagsFromString("--expose-gc");
+    const context = createContext({}, { microtaskMode: "afterEvaluate" });
+    // A weak reference holds its object until a microtask checkpoint. This context has its own, after each script.
+    collectGarbage = (): void => void ["0", "gc()"].map((script) => runInContext(script, context));
+  }
+  collectGarbage();
+  const gone = weak.filter((id) => !entry(id));
+  weak = weak.filter((id) => entry(id));
+  for (const id of gone) standIns[id] = undefined;
+  release(gone);
+}
