@@ -1,4 +1,5 @@
-import { ambientOf, open, publicPrograms, refusalsOf, scoreTranscripts } from "./check/measure.ts";
+import type { CallShapes } from "../src/contract/types.ts";
+import { open, publicPrograms, refusalsOf, scoreTranscripts, shapesOf } from "./check/measure.ts";
 import { type Figure, timed } from "./figure.ts";
 
 function cell(n: number): string {
@@ -8,8 +9,8 @@ if (this.isRefundable(order${n})) await this.refund(order${n}.id, order${n}.tota
 }
 
 /** One long call, in which every cell is different and declares new variables. */
-async function speed(ambient: string): Promise<Figure[]> {
-  const checker = open(ambient);
+async function speed(shapes: CallShapes): Promise<Figure[]> {
+  const checker = open(shapes);
   const names: string[] = [];
   const next = async (): Promise<void> => {
     const n = names.length;
@@ -29,22 +30,21 @@ async function speed(ambient: string): Promise<Figure[]> {
   ];
 }
 
-function crowd(ambient: string): Promise<number> {
+function crowd(shapes: CallShapes): Promise<number> {
   const call = async (_: unknown, agent: number): Promise<void> => {
-    const checker = open(ambient);
+    const checker = open(shapes);
     for (let turn = 0; turn < 10; turn++) {
       await checker.check(cell(agent * 10 + turn), []);
       checker.ran(cell(agent * 10 + turn));
     }
-    checker.close();
   };
   return timed(1, () => Promise.all(Array.from({ length: 1000 }, call)));
 }
 
 export default async function check(): Promise<Figure[]> {
-  const ambient = await ambientOf("Shop");
-  const figures = await speed(ambient);
-  figures.push({ name: "check 1,000 concurrent calls × 10 cells", value: await crowd(ambient), unit: "ms" });
+  const shapes = await shapesOf("Shop");
+  const figures = await speed(shapes);
+  figures.push({ name: "check 1,000 concurrent calls × 10 cells", value: await crowd(shapes), unit: "ms" });
   const programs = publicPrograms();
   if (programs.length > 0) {
     const { length } = await refusalsOf(programs);

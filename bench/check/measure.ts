@@ -4,6 +4,7 @@ import { gunzipSync } from "node:zlib";
 import { type Checker, openChecker } from "../../src/cells/check/index.ts";
 import { openInline } from "../../src/cells/inline.ts";
 import { contract } from "../../src/contract/fixtures/agent.ts";
+import type { CallShapes } from "../../src/contract/types.ts";
 import { sharedData } from "../../test/support/shared.ts";
 import { emma, Library, Shop } from "./agents.ts";
 import { type Fault, mutants } from "./mutants.ts";
@@ -11,13 +12,13 @@ import { libraryTranscripts, shopTranscripts } from "./transcripts.ts";
 
 const imports = ["node:path", "node:util", "lodash", "js-md5", "crypto"];
 
-/** The declarations of the sample agents, as a call on one of them gives them to the check. */
-export async function ambientOf(agent: "Shop" | "Library"): Promise<string> {
-  return (await contract(agent === "Shop" ? new Shop().triage("") : new Library().count([]))).ambient;
+/** The types of the sample agents, as a call on one of them gives them to the check. */
+export async function shapesOf(agent: "Shop" | "Library"): Promise<CallShapes> {
+  return (await contract(agent === "Shop" ? new Shop().triage("") : new Library().count([]))).shapes;
 }
 
-export function open(ambient: string): Checker {
-  return openChecker({ ambient, imports, fields: {} });
+export function open(shapes: CallShapes): Checker {
+  return openChecker({ shapes, imports, fields: {} });
 }
 
 export interface Score {
@@ -29,7 +30,7 @@ export interface Score {
 /** Checks each transcript and each of its mutants. The cells really run, which shows that they are correct. */
 export async function scoreTranscripts(): Promise<Score> {
   const score: Score = { cells: 0, refused: [], seeded: [] };
-  const [shop, library] = [await ambientOf("Shop"), await ambientOf("Library")];
+  const [shop, library] = [await shapesOf("Shop"), await shapesOf("Library")];
   for (const cells of shopTranscripts) await play(cells, shop, new Shop(), { message: "It leaks" }, score);
   for (const cells of libraryTranscripts) await play(cells, library, new Library(), { rows: [emma] }, score);
   return score;
@@ -37,12 +38,12 @@ export async function scoreTranscripts(): Promise<Score> {
 
 async function play(
   cells: string[],
-  ambient: string,
+  shapes: CallShapes,
   self: object,
   variables: Record<string, unknown>,
   score: Score,
 ): Promise<void> {
-  const checker = open(ambient);
+  const checker = open(shapes);
   const ignore = (): undefined => undefined;
   const executor = openInline({
     ...{
@@ -57,7 +58,7 @@ async function play(
     ...{ membersOf: ignore, say: ignore, show: ignore, beforeFinish: ignore },
   });
   for (const code of cells) {
-    for (const mutant of await mutants(code, ambient)) {
+    for (const mutant of await mutants(code, shapes)) {
       score.seeded.push({ ...mutant, caught: (await checker.check(mutant.code, executor.names())) !== undefined });
     }
     const refusal = await checker.check(code, executor.names());
@@ -67,7 +68,6 @@ async function play(
     checker.ran(code);
     score.cells++;
   }
-  checker.close();
   await executor.close();
 }
 
@@ -89,9 +89,8 @@ export function publicPrograms(): string[] {
 }
 
 export async function refusalsOf(programs: string[]): Promise<string[]> {
-  const checker = open(await ambientOf("Shop"));
+  const checker = open(await shapesOf("Shop"));
   const refusals: (string | undefined)[] = [];
   for (const program of programs) refusals.push(await checker.check(program, []));
-  checker.close();
   return refusals.filter((refusal) => refusal !== undefined);
 }

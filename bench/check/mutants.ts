@@ -1,6 +1,8 @@
 import type { AnyNode, Node } from "acorn";
 import { parse } from "../../src/cells/check/parse.ts";
 import { children } from "../../src/cells/syntax.ts";
+import { reachable } from "../../src/contract/shape.ts";
+import type { CallShapes } from "../../src/contract/types.ts";
 
 export type Fault = "misspelt member" | "wrong argument" | "missing await";
 type Edit = [fault: Fault, node: Node, text: string];
@@ -9,8 +11,8 @@ type Edit = [fault: Fault, node: Node, text: string];
  * Every way to seed one fault in a cell. Sites are chosen from the syntax and the declarations' words alone, so some
  * are beyond what any type check can see.
  */
-export async function mutants(code: string, ambient: string): Promise<{ fault: Fault; code: string }[]> {
-  const members = new Set(ambient.match(/\w+(?=\??[:(])/g));
+export async function mutants(code: string, shapes: CallShapes): Promise<{ fault: Fault; code: string }[]> {
+  const members = declaredNames(shapes);
   const edits = (node: AnyNode, parent?: AnyNode): Edit[] => [
     ...misspellings(node, parent, members),
     ...wrongArguments(node, code),
@@ -21,6 +23,18 @@ export async function mutants(code: string, ambient: string): Promise<{ fault: F
     fault,
     code: code.slice(0, start) + text + code.slice(end),
   }));
+}
+
+/** The names of all values, members and parameters. */
+function declaredNames({ agent, values }: CallShapes): Set<string> {
+  const objects = reachable([agent, ...values.map(({ type }) => type)]).flatMap(({ type }) =>
+    type.kind === "object" ? type : [],
+  );
+  const named = objects.flatMap(({ properties, calls }) => [
+    ...properties,
+    ...calls.flatMap((call) => call.parameters),
+  ]);
+  return new Set([...values, ...named].flatMap(({ name }) => name ?? []));
 }
 
 function misspellings(node: AnyNode, parent: AnyNode | undefined, members: Set<string>): Edit[] {

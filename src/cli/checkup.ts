@@ -1,7 +1,6 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { openChecker } from "../cells/check/index.ts";
 import { confinementStatus } from "../environment/index.ts";
 import { openStore } from "../log/stores/index.ts";
 import { providerKeys, resolveModel } from "../models/index.ts";
@@ -37,14 +36,16 @@ function node(): Result {
 }
 
 async function compiler(): Promise<Result> {
-  const ambient = "type __This = { count: number }; type __Result = void; interface __Values {}";
-  const checker = openChecker({ ambient, imports: [], fields: {} });
-  const refusal = await checker.check("this.cuont.toFixed()", []).finally(() => checker.close());
-  if (refusal) return ["ok", "TypeScript starts, and finds a typo in a cell"];
-  return [
-    "fail",
-    "TypeScript does not start. Install again with optional dependencies, or ship the output of `lacuna build`",
-  ];
+  try {
+    const { readTypeText } = await import("../contract/reader/text.ts");
+    await readTypeText("{ count: number }");
+    return ["ok", "TypeScript starts, and reads a type"];
+  } catch {
+    return [
+      "fail",
+      "TypeScript does not start. Install again with optional dependencies, or ship the output of `lacuna build`",
+    ];
+  }
 }
 
 async function model(): Promise<Result> {

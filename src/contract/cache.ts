@@ -4,7 +4,8 @@ import { dirname, join } from "node:path";
 import { cacheFolder } from "../values/cache.ts";
 import { readText } from "./files.ts";
 import { formatVersion, type Packed, pack, unpack } from "./format.ts";
-import type { Unit } from "./shape.ts";
+import type { Reading } from "./reader/index.ts";
+import type { Definition, Unit } from "./shape.ts";
 
 /** A file that the unit was read from. An unchanged stamp spares hashing it; an absent file has neither. */
 type Input = [path: string, stamp: string, hash: string];
@@ -53,18 +54,26 @@ function remember(file: string, unit: Unit, paths: string[], since: number): voi
   }
 }
 
-/** The agents of a source file, from the cache if nothing that they were read from has changed. */
-export async function unitOfSource(file: string): Promise<Unit> {
-  const cached = recall(file);
-  if (cached) return cached;
-  const { readFiles } = await import("./reader/index.ts");
+/** The unit of `file`, from the cache if nothing that it was read from has changed. */
+async function cached(file: string, read: () => Promise<Reading>): Promise<Unit> {
+  const known = recall(file);
+  if (known) return known;
   const since = Date.now();
-  const {
-    units: [unit = { file, agents: [], others: [] }],
-    sources,
-    settings,
-    unresolved,
-  } = await readFiles([file]);
+  const { units, sources, settings, unresolved } = await read();
+  const unit = units[0] as Unit;
   if (!unresolved) remember(file, unit, [...sources, ...settings], since);
   return unit;
+}
+
+/** The agents of a source file. */
+export function unitOfSource(file: string): Promise<Unit> {
+  return cached(file, async () => (await import("./reader/index.ts")).readFiles([file]));
+}
+
+/** A type that is written as text, as a definition with these type parameters. Rejects if it does not parse. */
+export async function definitionOfText(text: string, generics: string[]): Promise<Definition> {
+  // The text has no file, so its hash names its entry in the working directory's cache.
+  const file = join(process.cwd(), hashOf(`${generics} ${text}`));
+  const { others } = await cached(file, async () => (await import("./reader/index.ts")).readType(text, generics));
+  return (others[0] as { to: Definition }).to;
 }

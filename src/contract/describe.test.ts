@@ -5,10 +5,9 @@ import type { Command } from "commander";
 import { expect, test } from "vitest";
 import type { z } from "zod";
 import { tempDir } from "../../test/support/temp.ts";
-import { withCompiler } from "./compiler.ts";
 import { Agent, contract } from "./fixtures/agent.ts";
-import { Kinds } from "./fixtures/kinds.ts";
 import { Account, Shop } from "./fixtures/shop.ts";
+import { propertiesOf, reachable } from "./shape.ts";
 
 const names = (members: readonly { name: string }[] | undefined) => members?.map(({ name }) => name);
 
@@ -22,7 +21,7 @@ class Wired extends Agent {
 
 test("nothing hidden, static or symbol-keyed reaches the model", async () => {
   const shop = new Shop();
-  const { agent, ambient } = await contract(shop.pick());
+  const { agent, shapes } = await contract(shop.pick());
   expect(agent.declarations).toMatchInlineSnapshot(`
     "class Shop {
       account: Account
@@ -43,7 +42,8 @@ test("nothing hidden, static or symbol-keyed reaches the model", async () => {
       id: string
     }"
   `);
-  expect([ambient, agent.doc(shop), agent.doc(Account), agent.doc("Order")].join()).not.toMatch(
+  const checked = reachable(shapes.all).flatMap((definition) => names(propertiesOf(definition)));
+  expect([checked, agent.doc(shop), agent.doc(Account), agent.doc("Order")].join()).not.toMatch(
     /pin|ledger|token|registry|cardNumber|send|Iterator/,
   );
   expect(agent.doc("Account.pin")).toBeUndefined();
@@ -148,20 +148,4 @@ test("a library's types do not flood the prompt", async () => {
   expect(agent.declarations.length).toBeLessThan(2000);
   expect(agent.declarations).toMatch(/doc\("Name"\) for Command/);
   expect(agent.doc("Command.parseAsync")).toContain("parseAsync(");
-});
-
-test("the ambient declarations compile alone", async () => {
-  const folder = tempDir();
-  const calls = [new Shop().pick(), new Kinds().everything(), new Wired().go()];
-  const files = (await Promise.all(calls.map(contract))).map(({ ambient }, index) => {
-    writeFileSync(join(folder, `${index}.ts`), `${ambient}export {};`);
-    return `${index}.ts`;
-  });
-  const diagnostics = await withCompiler(async (api) => {
-    const json = { files, compilerOptions: { lib: ["esnext"], types: [] } };
-    const { fileNames, options } = await api.parseJsonConfigFileContent(json, { configDirectory: folder });
-    const program = await api.createProgram(fileNames, options);
-    return [...(await program.getSyntacticDiagnostics()), ...(await program.getSemanticDiagnostics(fileNames))];
-  });
-  expect(diagnostics.map(({ text }) => text)).toEqual([]);
 });

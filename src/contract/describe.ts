@@ -13,7 +13,7 @@ import {
   type Shape,
   type Unit,
 } from "./shape.ts";
-import type { CallContract, ClassContract } from "./types.ts";
+import type { CallContract, CallShapes, ClassContract } from "./types.ts";
 import type { ValidatorContext } from "./validator.ts";
 
 export interface Found {
@@ -50,7 +50,7 @@ export class DescribedClass implements ClassContract {
     this.#registry = new Registry(prototype, this.#self, classChain(prototype).some(isMinified));
     this.membersOf = this.#registry.membersOf;
     for (const { unit, agent } of layers) this.#learn(unit, [refTo(agent.self), ...agent.calls.flatMap(rootsOf)]);
-    const printer = new Printer(this.#names, "prompt");
+    const printer = new Printer(this.#names);
     this.#shown.add(this.#names.of(this.#self));
     const own = this.#fitted(printer, this.#self, budget.agent, "");
     this.declarations = [own, ...this.#declare(printer, this.#shown, budget.types)].join("\n");
@@ -70,7 +70,7 @@ export class DescribedClass implements ClassContract {
 
   /** A declaration of at most about `chars`: members that do not fit are only named. */
   #fitted(printer: Printer, definition: Definition, chars: number, doc = definition.doc): string {
-    const measure = new Printer(this.#names, "prompt");
+    const measure = new Printer(this.#names);
     const omitted: string[] = [];
     let left = chars;
     const shows = (property: Property): boolean => {
@@ -93,7 +93,7 @@ export class DescribedClass implements ClassContract {
       const name = this.#names.of(definition);
       const { type, library } = definition;
       if (shown.has(name) || (type.kind === "opaque" && type.why === "large")) continue;
-      const size = new Printer(this.#names, "prompt").declaration(definition, ({ given }) => !given).length;
+      const size = new Printer(this.#names).declaration(definition, ({ given }) => !given).length;
       if (
         library
           ? size > Math.min(left, budget.libraryType)
@@ -113,7 +113,7 @@ export class DescribedClass implements ClassContract {
   doc(subject: unknown): string | undefined {
     const { definition, member } = typeof subject === "string" ? this.#named(subject) : this.#live(subject);
     if (!definition) return undefined;
-    const printer = new Printer(this.#names, "prompt");
+    const printer = new Printer(this.#names);
     const own = member ? printer.member(member) : this.#whole(printer, definition);
     const shown = new Set([...this.#shown, ...(member ? [] : [this.#names.of(definition)])]);
     return [own, ...this.#declare(printer, shown, budget.doc / 4)].join("\n");
@@ -179,9 +179,9 @@ export class DescribedClass implements ClassContract {
     const known = this.#calls.get(call);
     if (known) return known;
     this.#learn(unit, rootsOf(call));
-    const printer = new Printer(this.#names, "prompt");
+    const printer = new Printer(this.#names);
     const context: ValidatorContext = {
-      text: (shape) => new Printer(this.#names, "prompt").type(shape),
+      text: (shape) => new Printer(this.#names).type(shape),
       isInstance: (value, of) => this.#registry.isInstance(value, of),
       membersOf: this.membersOf,
     };
@@ -190,8 +190,6 @@ export class DescribedClass implements ClassContract {
     // `predict` has no doc(), and a result that is half shown cannot be got right.
     const resultTypes = this.#declareAll(printer, shown);
     const values = call.values.map(({ name, type, doc }) => [name, { type: printer.type(type), ...(doc && { doc }) }]);
-    let ambient: string | undefined;
-    const write = (): string => this.#ambient(call);
     const contract: CallContract = {
       agent: this,
       owner: agent.self.name,
@@ -204,10 +202,7 @@ export class DescribedClass implements ClassContract {
       values: Object.fromEntries(values),
       declarations: [...resultTypes, ...this.#declare(printer, shown, budget.call)].join("\n"),
       result: resultOf(call, `${agent.self.name}.${call.method}`, context, (definition) => this.#names.of(definition)),
-      get ambient(): string {
-        ambient ??= write();
-        return ambient;
-      },
+      shapes: this.#shapes(unit, call),
     };
     this.#calls.set(call, contract);
     return contract;
@@ -228,20 +223,16 @@ export class DescribedClass implements ClassContract {
     return texts;
   }
 
-  #ambient(call: DeclaredCall): string {
-    const printer = new Printer(this.#names, "ambient");
-    const texts = [
-      `type __This = ${printer.type(refTo(this.#self))};`,
-      `type __Result = ${printer.type(call.result)};`,
-      `interface __Values {\n${call.values.map((value) => `  ${printer.member(value)}\n`).join("")}}`,
-    ];
-    const declared = new Set<string>();
-    for (const definition of printer.mentioned) {
-      const name = this.#names.of(definition);
-      if (!declared.has(name)) texts.push(printer.declaration(definition));
-      declared.add(name);
-    }
-    return `${texts.join("\n")}\n`;
+  #shapes({ others }: Unit, call: DeclaredCall): CallShapes {
+    const agent = refTo(this.#self);
+    const roots = [agent, ...rootsOf(call)];
+    const named = reachable(roots).filter(({ inline }) => !inline);
+    return {
+      agent,
+      values: call.values,
+      named: new Map(named.map((definition) => [this.#names.of(definition), refTo(definition)])),
+      all: reachable([...roots, ...others]).map(refTo),
+    };
   }
 }
 

@@ -11,9 +11,6 @@ import {
   withoutUndefined,
 } from "./shape.ts";
 
-/** `prompt` text is for a model; `ambient` text is for the compiler, so it has no docs and nothing undeclared. */
-type Style = "prompt" | "ambient";
-
 /** An unnamed type longer than this gets a name, so that nesting cannot multiply its text. */
 const maxInline = 1500;
 
@@ -72,27 +69,24 @@ export class Printer {
   /** In order of first mention. */
   readonly mentioned = new Set<Definition>();
   readonly #names: Names;
-  readonly #style: Style;
   /** The text of each unnamed type; `undefined` while it is being written, or if it needs a name after all. */
   readonly #inlined = new Map<Definition, string | undefined>();
   /** The type parameters in scope. */
   #scope: readonly string[] = [];
 
-  constructor(names: Names, style: Style) {
+  constructor(names: Names) {
     this.#names = names;
-    this.#style = style;
   }
 
   type(shape: Shape): string {
-    const ambient = this.#style === "ambient";
     switch (shape.kind) {
       case "primitive":
         return shape.name;
       case "literal":
         if (shape.bigint) return `${shape.value}n`;
-        return JSON.stringify(shape.value) + (shape.label && !ambient ? ` /* ${shape.label} */` : "");
+        return JSON.stringify(shape.value) + (shape.label ? ` /* ${shape.label} */` : "");
       case "template":
-        return ambient ? "string" : shape.text;
+        return shape.text;
       case "union":
         return shape.of.map((member) => this.#operand(member, /=>/)).join(" | ") || "never";
       case "array":
@@ -100,18 +94,15 @@ export class Printer {
       case "tuple":
         return `${shape.readonly ? "readonly " : ""}[${shape.of.map((element) => this.#element(element)).join(", ")}]`;
       case "builtin":
-        // A weak collection demands a bound of its keys, and definitions keep no bounds.
-        return ambient && (!shape.standard || shape.name.startsWith("Weak"))
-          ? "any"
-          : shape.name + this.#arguments(shape.args);
+        return shape.name + this.#arguments(shape.args);
       case "object":
         return this.#literal(shape);
       case "ref":
         return this.#reference(shape.to, shape.args);
       case "parameter":
-        return ambient && !this.#scope.includes(shape.name) ? "any" : shape.name;
+        return shape.name;
       case "opaque":
-        return ambient ? "any" : shape.text;
+        return shape.text;
     }
   }
 
@@ -122,18 +113,17 @@ export class Printer {
     doc = definition.doc,
   ): string {
     const { type, generics, base } = definition;
-    const ambient = this.#style === "ambient";
     this.#scope = generics;
-    const parameters = generics.map((name) => (ambient ? `${name} = any` : name)).join(", ");
+    const parameters = generics.join(", ");
     const name = this.#names.of(definition) + (parameters && `<${parameters}>`);
-    const head = ambient ? "" : comment(doc, definition.limits);
+    const head = comment(doc, definition.limits);
     let body: string;
     if (type.kind === "object" && (type.properties.length > 0 || definition.class)) {
-      const keyword = definition.class && !ambient ? "class" : "interface";
+      const keyword = definition.class ? "class" : "interface";
       const members = this.#members(type, shows).map(indent).join("\n");
-      body = `${keyword} ${name}${base && !ambient ? ` extends ${base}` : ""} {${members && `\n${members}\n`}}`;
+      body = `${keyword} ${name}${base ? ` extends ${base}` : ""} {${members && `\n${members}\n`}}`;
     } else {
-      body = `type ${name} = ${type.kind === "opaque" && type.why === "large" && !ambient ? "unknown" : this.type(type)}`;
+      body = `type ${name} = ${type.kind === "opaque" && type.why === "large" ? "unknown" : this.type(type)}`;
     }
     this.#scope = [];
     return head ? `${head}\n${body}` : body;
@@ -142,13 +132,11 @@ export class Printer {
   member(property: Property): string {
     const { type, confirm } = property;
     const name = keyText(property.name) + (property.optional ? "?" : "");
-    const head = this.#style === "ambient" ? "" : comment(property.doc, property.limits, confirm);
-    const calls = property.form === "method" || confirm ? signaturesOf(type) : [];
-    const lines = calls.map(
-      (call) => (name === "new" ? '"new"' : name) + this.#signature(confirm ? promised(call) : call, ": "),
-    );
+    const head = comment(property.doc, property.limits, confirm);
+    const calls = property.form === "method" || confirm ? signaturesInCell(property) : [];
+    const lines = calls.map((call) => (name === "new" ? '"new"' : name) + this.#signature(call, ": "));
     if (lines.length === 0) lines.push(`${property.readonly ? "readonly " : ""}${name}: ${this.type(type)}`);
-    return [head, ...lines.map((line) => (this.#style === "ambient" ? `${line};` : line))].filter(Boolean).join("\n");
+    return [head, ...lines].filter(Boolean).join("\n");
   }
 
   #members(shape: ObjectShape, shows: (property: Property) => boolean): string[] {
@@ -165,9 +153,8 @@ export class Printer {
     const count = shape.properties.length + shape.indexes.length + shape.calls.length;
     if (count === 0) return "{}";
     if (count === 1 && call) return this.#signature(call, " => ");
-    if (count === 1 && index && this.#style === "prompt")
-      return `Record<${this.type(index.key)}, ${this.type(index.value)}>`;
-    const members = this.#members(shape, () => true).map((member) => member.replace(/;$/, ""));
+    if (count === 1 && index) return `Record<${this.type(index.key)}, ${this.type(index.value)}>`;
+    const members = this.#members(shape, () => true);
     return members.some((member) => member.includes("\n"))
       ? `{\n${members.map(indent).join("\n")}\n}`
       : `{ ${members.join("; ")} }`;
@@ -237,9 +224,11 @@ export function isPromise(shape: Shape): boolean {
   return alternatives(shape).some((member) => member.kind === "builtin" && /^Promise(Like)?$/.test(member.name));
 }
 
-/** Approval is asynchronous, so in a cell a `@confirm` method is too. */
-function promised(call: Signature): Signature {
-  return isPromise(call.returns)
-    ? call
-    : { ...call, returns: { kind: "builtin", name: "Promise", args: [call.returns], standard: true } };
+/** A method's signatures. Approval is asynchronous, so in a cell a `@confirm` method is too. */
+export function signaturesInCell({ type, confirm }: Property): Signature[] {
+  return signaturesOf(type).map((call) =>
+    !confirm || isPromise(call.returns)
+      ? call
+      : { ...call, returns: { kind: "builtin", name: "Promise", args: [call.returns], standard: true } },
+  );
 }

@@ -1,4 +1,4 @@
-/** What the compiler found, as plain data. Declarations, validators and JSON Schemas are all made from this. */
+/** The one description of a type, as plain data. Declarations, validators, JSON Schemas and the cell check all use it. */
 
 /** JSDoc constraint tags, by name, with their text. */
 export type Limits = Readonly<Record<string, string>>;
@@ -24,7 +24,7 @@ export type Shape =
   | { kind: "union"; of: Shape[] }
   | { kind: "array"; of: Shape; readonly: boolean }
   | { kind: "tuple"; of: Element[]; readonly: boolean }
-  /** A global such as `Map` or `URL`. A `standard` one belongs to the language, so the cell checker knows it. */
+  /** A global such as `Map` or `URL`. A `standard` one belongs to the language, and not to Node or the web. */
   | { kind: "builtin"; name: string; args: Shape[]; standard: boolean }
   | ObjectShape
   | { kind: "ref"; to: Definition; args: Shape[] }
@@ -135,6 +135,11 @@ export interface Unit {
 
 export function primitive(name: Primitive): Shape {
   return { kind: "primitive", name };
+}
+
+export function field(name: string, type: Shape): Property {
+  const flags = { optional: false, readonly: false, confirm: false, given: false };
+  return { name, type, form: "field", ...flags, doc: "", limits: {} };
 }
 
 export function isPrimitive(shape: Shape, ...names: Primitive[]): boolean {

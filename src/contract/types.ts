@@ -1,5 +1,6 @@
 import type { MembersOf } from "../values/declared.ts";
 import type { JsonSchema } from "../values/message.ts";
+import type { Property, Shape } from "./shape.ts";
 
 export type Checked = { ok: true; value: unknown } | { ok: false; problems: string[] };
 
@@ -47,9 +48,16 @@ export interface CallContract {
   readonly declarations: string;
   /** The call's type. Throws `contract` when it cannot be checked and no schema stands in for it. */
   result(schema?: unknown): ResultType;
-  /**
-   * A self-contained declaration file for checking cells, with no hidden members and no imports. It holds every
-   * reachable type, `type __This` (the agent), `type __Result`, and `interface __Values` (one member a value).
-   */
-  readonly ambient: string;
+  readonly shapes: CallShapes;
+}
+
+/** The types of all that a call's cells can reach. */
+export interface CallShapes {
+  /** `this`. */
+  readonly agent: Shape;
+  readonly values: readonly Property[];
+  /** The reachable types that have a name, by the name that the model reads. */
+  readonly named: ReadonlyMap<string, Shape>;
+  /** Every reachable type, and the subclasses that no type mentions. */
+  readonly all: readonly Shape[];
 }

@@ -5,63 +5,21 @@ import { describe, expect, test, vi } from "vitest";
 import { publicPrograms, refusalsOf, scoreTranscripts } from "../../../bench/check/measure.ts";
 import { withSamples } from "../../../test/support/samples.ts";
 import { tempDir } from "../../../test/support/temp.ts";
+import { contract } from "../../contract/fixtures/agent.ts";
+import { Shop } from "./fixtures/shop.ts";
 import { openChecker } from "./index.ts";
 
-// A file is no folder, so nothing is cached and the declarations are really read.
-vi.stubEnv("LACUNA_CACHE", import.meta.filename);
-
-const ambient = `
-interface Order { readonly id: string; total: number; tags: readonly string[]; note?: string }
-interface Animal { kind: string }
-interface Dog extends Animal { breed: string }
-type Json = string | number | null | Json[] | { [key: string]: Json };
-type Id = string & { __brand: "id" };
-enum Level { Low = "low", High = "high" }
-interface Map { regions: string[] }
-declare class Failure extends Error { status: number }
-declare class Grid<T> { cell: T; wider(): Grid<T[]> }
-declare class Shop {
-  readonly limit: number;
-  get size(): number;
-  count: number;
-  pet: Animal;
-  map: Map;
-  server: { close(): void };
-  failure: Failure;
-  grid: Grid<Order>;
-  pending?: Promise<Order>;
-  settings: Readonly<{ mode: "a" | "b" }>;
-  loose: any;
-  get(id: string): Promise<Order>;
-  list(): Promise<Order[]>;
-  late(order: Order): Promise<boolean>;
-  move(to: "up" | "down", options?: { steps?: number; fast?: boolean }): void;
-  find(id: number): Order;
-  find(name: string, exact: boolean): Order[];
-  save(order: Order): void;
-  store(value: Json): void;
-  walk(dog: Dog): void;
-  byId(id: Id, level?: Level): Order;
-  at(point: [number, number]): void;
-  each(items: Iterable<string>): void;
-  sized(thing: { length: number }): void;
-  wait(work: Promise<unknown>): void;
-  echo<T>(value: T): T;
-}
-type __This = Shop;
-type __Result = Order;
-interface __Values { order: Order; text: string }`;
+const { shapes } = await contract(new Shop().work({ id: "a", total: 1, tags: [] }, ""));
 
 /** The refusal of the last cell, after the others have run. */
-async function verdict(...cells: string[]) {
-  const fields = { server: "{ search(input: { query: string }): Promise<string[]> }" };
-  const checker = openChecker({ ambient, imports: ["node:fs"], fields });
+async function refusalOf(...cells: string[]) {
+  const fields = { server: "{ search(input: { query: string }): Promise<string[]>; latest(): Order }" };
+  const checker = openChecker({ shapes, imports: ["node:fs"], fields });
   let refusal: string | undefined;
   for (const code of cells) {
     refusal = await checker.check(code, ["order", "text", "restored"]);
     checker.ran(code);
   }
-  checker.close();
   return refusal;
 }
 
@@ -95,6 +53,12 @@ describe("a cell that would certainly go wrong is refused", () => {
     ["this.at([1, 'a'])", "`point[1]` must be number"],
     ["this.find(true)", "`this.find(id: number)` or `this.find(name: string, exact: boolean)`"],
     ["this.server.search({ query: 1 })", "`input.query` must be string"],
+    ["this.server.latest().totl", "Did you mean `total`?"],
+    ["this.server.serch({ query: text })", "Did you mean `search`?"],
+    ["this.grid.page().rows[0].totl", "Did you mean `total`?"],
+    ["this.grid.put(text)", "`value` must be Order, not string"],
+    ["if (this.refund(order)) say('done')", "Add `await`"],
+    ["(text ? await this.list() : this.find('a', true)).map((o) => o.totl)", "Did you mean `total`?"],
     ["this.limit = 1", "`this.limit` is readonly"],
     ["this.size++", "`this.size` is readonly"],
     ["delete order.id", "`order.id` is readonly"],
@@ -112,18 +76,18 @@ describe("a cell that would certainly go wrong is refused", () => {
     ["[order].filter((o) => this.late(o))", "returns a promise"],
     ["['a'].map(async (id) => await this.get(id))[0].total", "Add `await`"],
   ])("%s", async (code, reason) => {
-    expect(await verdict(code)).toContain(reason);
+    expect(await refusalOf(code)).toContain(reason);
   });
 
   test("with the cell's own line", async () => {
-    expect(await verdict("// 🙂\r\nconst n = 1;\r\n  say(order.totl);")).toBe(
+    expect(await refusalOf("// 🙂\r\nconst n = 1;\r\n  say(order.totl);")).toBe(
       "Line 3: `order` (Order) has no member `totl`. Did you mean `total`?\n  say(order.totl);",
     );
   });
 
   test("for a variable of an earlier cell", async () => {
-    expect(await verdict("const o = await this.get('a')", "1", "o.totl")).toContain("`total`");
-    expect(await verdict("const p = this.list()", "p.length")).toContain("`await`");
+    expect(await refusalOf("const o = await this.get('a')", "1", "o.totl")).toContain("`total`");
+    expect(await refusalOf("const p = this.list()", "p.length")).toContain("`await`");
   });
 });
 
@@ -155,6 +119,8 @@ describe("a cell that may work is run", () => {
     ["import fs, { statSync } from 'node:fs'; fs.x; statSync; require('node:fs'); doc(Order)"],
     ["enum E { A }; E.A; globalThis.g = 1; g; if (text) { var v = 1; function h() {} } v; h()"],
     ["eval('var made = 1'); made"],
+    ["this.pet.lives; this.grid.convert(text).length"],
+    ["let tags = order.tags; tags = tags.slice(); tags[0] = 'a'"],
     ["const broken = ("],
     ["const o = order", "const o = { a: 1 }", "o.a"],
     ["const o = order", "o = new Date()", "o.getTime(); o.total"],
@@ -166,17 +132,17 @@ describe("a cell that may work is run", () => {
     ["const all = await this.list(); all[0] = text", "this.get(all[0])"],
     ["const o = { ...order }; o.id = 'b'", "o.id = 'c'"],
   ])("%s", async (...cells) => {
-    expect(await verdict(...cells)).toBeUndefined();
+    expect(await refusalOf(...cells)).toBeUndefined();
   });
 
-  test("when the declarations cannot be read", async () => {
-    expect(
-      await openChecker({ ambient: "type __This = {", imports: [], fields: {} }).check("nope", []),
-    ).toBeUndefined();
+  test("on a field whose run-time type cannot be read, while the rest is still checked", async () => {
+    const checker = openChecker({ shapes, imports: [], fields: { server: "{ search(" } });
+    expect(await checker.check("this.server.anything(1)", [])).toBeUndefined();
+    expect(await checker.check("this.cuont", [])).toContain("`count`");
   });
 
   test("after a cell that ran unchecked", async () => {
-    const checker = openChecker({ ambient, imports: [], fields: {} });
+    const checker = openChecker({ shapes, imports: [], fields: {} });
     checker.ran("order = { a: 1 }");
     expect(await checker.check("order.a", ["order"])).toBeUndefined();
   });
@@ -186,33 +152,35 @@ describe("a cell that may work is run", () => {
     const step = fc.tuple(fc.constantFrom("const ", "let ", "var ", ""), fc.constantFrom(...Object.entries(uses)));
     const property = fc.asyncProperty(fc.array(step, { minLength: 1, maxLength: 5 }), async (steps) => {
       const cells = steps.flatMap(([keyword, [value, use]]) => [`${keyword}v = ${value}`, use]);
-      expect(await verdict(...cells)).toBeUndefined();
+      expect(await refusalOf(...cells)).toBeUndefined();
     });
     await fc.assert(property, { seed: 1, numRuns: 100 });
   });
 });
 
-test("a new process checks cells from the disk cache, and reads again if it is damaged", async () => {
+test("a new process takes run-time types from the disk cache, and without a compiler checks the rest", async () => {
   const cache = tempDir();
   vi.stubEnv("LACUNA_CACHE", cache);
-  const restart = async () => {
+  const restart = async (code = "this.server.opne()") => {
     vi.resetModules();
     const fresh = await import("./index.ts");
-    return fresh.openChecker({ ambient, imports: [], fields: {} }).check("this.cuont", []);
+    return fresh.openChecker({ shapes, imports: [], fields: { server: "{ open(): void }" } }).check(code, []);
   };
-  expect(await restart()).toContain("`count`");
-  writeFileSync(join(cache, "checks", readdirSync(join(cache, "checks"))[0]!), "damaged");
-  expect(await restart()).toContain("`count`");
-  vi.doMock("./read.ts", () => ({ readWorld: () => Promise.reject(new Error("no compiler")) }));
-  expect(await restart()).toContain("`count`");
-  vi.stubEnv("LACUNA_CACHE", import.meta.filename);
+  expect(await restart()).toContain("`open`");
+  writeFileSync(join(cache, "contracts", readdirSync(join(cache, "contracts"))[0]!), "damaged");
+  expect(await restart()).toContain("`open`");
+  vi.doMock("../../contract/reader/index.ts", () => ({ readType: () => Promise.reject(new Error("no compiler")) }));
+  expect(await restart()).toContain("`open`");
+  vi.stubEnv("LACUNA_CACHE", tempDir());
   expect(await restart()).toBeUndefined();
-  vi.doUnmock("./read.ts");
+  expect(await restart("this.cuont")).toContain("`count`");
+  vi.doUnmock("../../contract/reader/index.ts");
+  vi.unstubAllEnvs();
   vi.resetModules();
 });
 
 test("a refused cell leaves no variable behind", async () => {
-  const checker = openChecker({ ambient, imports: [], fields: {} });
+  const checker = openChecker({ shapes, imports: [], fields: {} });
   expect(await checker.check("const a = this.nope", [])).toBeDefined();
   expect(await checker.check("a", [])).toContain("`a` is not defined");
 });

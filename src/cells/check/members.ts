@@ -1,6 +1,27 @@
-import { samples } from "./library.ts";
-import { clip, describe, nothing, partsOf, type Shape, union, unknown, valuesOf, type World } from "./shape.ts";
-import { nearest } from "./spelling.ts";
+import { signaturesInCell } from "../../contract/print.ts";
+import type { Element, Property, Shape } from "../../contract/shape.ts";
+import { nearest } from "../../values/nearest.ts";
+import { samples } from "./builtins.ts";
+import { describe, shortened } from "./describe.ts";
+import {
+  contentOf,
+  isDeclared,
+  kindOf,
+  knownProperties,
+  nothing,
+  number,
+  objectOf,
+  partsOf,
+  propertyOf,
+  union,
+  unknown,
+  valuesOf,
+} from "./inferred.ts";
+
+/** What a property or a parameter holds, which is nothing if it is left out. */
+export function heldBy({ type, optional }: Property | Element): Shape {
+  return optional ? { kind: "union", of: [type, nothing] } : type;
+}
 
 /** The member's shape, or undefined when certainly no part of `owner` has it. */
 export function memberOf(owner: Shape, name: string): Shape | undefined {
@@ -10,30 +31,35 @@ export function memberOf(owner: Shape, name: string): Shape | undefined {
 }
 
 function memberOfPart(part: Shape, name: string): Shape | undefined {
-  const member = part.members?.get(name);
-  if (member) return member.shape;
-  const sample = part.kind === "object" ? (part.calls ? Function.prototype : Object.prototype) : samples[part.kind];
+  const property = propertyOf(part, name);
+  const calls = property?.confirm ? signaturesInCell(property) : [];
+  if (calls.length > 0) return { kind: "object", properties: [], indexes: [], hidden: [], calls };
+  if (property) return heldBy(property);
+  const kind = kindOf(part);
+  const isFunction = Boolean(objectOf(part)?.calls.length);
+  const sample = kind === "object" ? (isFunction ? Function.prototype : Object.prototype) : samples[kind];
   if (!sample) return unknown;
-  if (name in sample) return part.kind !== "object" && /^(length|size)$/.test(name) ? { kind: "number" } : unknown;
-  if (part.kind === "object" && part.of) return union([part.of, nothing]);
-  return part.declared || part.kind === "promise" ? undefined : unknown;
+  if (name in sample) return kind !== "object" && /^(length|size)$/.test(name) ? number : unknown;
+  const indexed = kind === "object" && contentOf(part);
+  if (indexed) return union([indexed, nothing]);
+  return isDeclared(part) || kind === "promise" ? undefined : unknown;
 }
 
 /** Whether a value declared as `base` may really be a `type`. Cells narrow by tests that no compiler can follow. */
 export function mayBe(base: Shape, type: Shape): boolean {
-  if (!base.members || !type.members || base.calls) return false;
-  return [...base.members.keys()].every((name) => type.members?.has(name));
+  const object = objectOf(base);
+  if (!object || object.calls.length > 0 || !knownProperties(type)) return false;
+  return object.properties.every(({ name }) => propertyOf(type, name));
 }
 
-export function subtypeHas(world: World, owner: Shape, name: string): boolean {
-  return [...world.types.values()].some(
-    (type) => type.members?.has(name) && partsOf(owner).some((part) => mayBe(part, type)),
-  );
+/** Whether one of `types` has the member, and may be what `owner` really is. */
+export function subtypeHas(types: readonly Shape[], owner: Shape, name: string): boolean {
+  return types.some((type) => propertyOf(type, name) && partsOf(owner).some((part) => mayBe(part, type)));
 }
 
 export function memberNames(owner: Shape): string[] {
-  const names = valuesOf(owner).flatMap((part) =>
-    part.members ? [...part.members.keys()] : Object.getOwnPropertyNames(samples[part.kind] ?? {}),
+  const names = valuesOf(owner).flatMap(
+    (part) => knownProperties(part)?.map(({ name }) => name) ?? Object.getOwnPropertyNames(samples[kindOf(part)] ?? {}),
   );
   return [...new Set(names)].filter((name) => !name.startsWith("__"));
 }
@@ -42,13 +68,16 @@ export function noSuchMember(ownerText: string, owner: Shape, name: string): str
   const names = memberNames(owner);
   const near = nearest(name, names);
   const type = ownerText === "this" ? "" : ` (${describe(owner)})`;
-  const listing = valuesOf(owner).some((part) => part.members) ? ` It has: ${clip(names.join(", "), 400)}.` : "";
+  const listing = valuesOf(owner).some(knownProperties) ? ` It has: ${shortened(names.join(", "), 400)}.` : "";
   const isGlobal = /^(finish|say|doc|show|ask)$/.test(name);
   const hint = isGlobal ? ` Write just ${name}(…).` : near ? ` Did you mean \`${near}\`?` : listing;
   return `\`${ownerText}\`${type} has no member \`${name}\`.${hint}`;
 }
 
+/** Whether the member is `readonly`. Without a name, whether the items are. */
 export function isReadonly(owner: Shape, name: string | undefined): boolean {
   const parts = valuesOf(owner);
-  return parts.length > 0 && parts.every((part) => (name ? part.members?.get(name)?.readonly : part.readonly));
+  const refuses = (part: Shape): unknown =>
+    name ? propertyOf(part, name)?.readonly : part.kind === "array" && part.readonly;
+  return parts.length > 0 && parts.every(refuses);
 }

@@ -1,54 +1,63 @@
 import type * as js from "acorn";
+import { field, type Property, type Shape } from "../../contract/shape.ts";
 import { children } from "../syntax.ts";
-import { checkCall } from "./calls.ts";
-import type { Judge, Use } from "./judge.ts";
-import { block, branch, type Scope } from "./scope.ts";
+import { checkCall, type Visitor } from "./calls.ts";
 import {
   arrayOf,
   awaited,
+  boolean,
+  contentOf,
   elementOf,
-  type Member,
+  isDeclared,
+  itemsOf,
+  kindOf,
+  knownProperties,
+  literalOf,
   nothing,
+  number,
+  own,
+  ownObject,
   promiseOf,
-  type Shape,
-  settled,
+  stored,
+  string,
   tupleOf,
   union,
   unknown,
   valuesOf,
-} from "./shape.ts";
+  written,
+} from "./inferred.ts";
+import type { Rules, Use } from "./rules.ts";
+import { block, branch, type LexicalScope } from "./scope.ts";
 import { declaredBy, keyOf, type TypeScriptNode } from "./syntax.ts";
 
 type Maybe = js.AnyNode | null | undefined;
 type Binding = "let" | "var" | "assign";
 
-const boolean: Shape = { kind: "boolean" };
+/** One pass over a cell. It works out what each expression may be, and applies the rules to each use. */
+export class Walk implements Visitor {
+  readonly rules: Rules;
 
-/** One pass over a cell. It works out what each expression may be, and puts each use before the judge. */
-export class Walk {
-  readonly judge: Judge;
-
-  constructor(judge: Judge) {
-    this.judge = judge;
+  constructor(rules: Rules) {
+    this.rules = rules;
   }
 
-  statements(body: readonly js.AnyNode[], scope: Scope): void {
+  statements(body: readonly js.AnyNode[], scope: LexicalScope): void {
     for (const name of body.flatMap(declaredBy)) scope.variables.set(name, unknown);
     for (const statement of body) this.visit(statement, scope);
   }
 
-  visit(node: Maybe, scope: Scope, use: Use = "value"): Shape {
+  visit(node: Maybe, scope: LexicalScope, use: Use = "value"): Shape {
     if (!node) return nothing;
     switch (node.type) {
       case "Identifier":
-        return this.judge.name(node, scope, use);
+        return this.rules.name(node, scope, use);
       case "ThisExpression":
         return scope.self;
       case "Literal":
         return literal(node);
       case "TemplateLiteral":
         for (const part of node.expressions) this.#value(part, scope);
-        return { kind: "string" };
+        return string;
       case "TaggedTemplateExpression":
         for (const part of [node.tag, ...node.quasi.expressions]) this.visit(part, scope);
         return unknown;
@@ -79,15 +88,15 @@ export class Walk {
         const left = this.#test(node.left, scope);
         const right = this.visit(node.right, branch(scope), node.operator === "&&" ? use : "probe");
         // An empty fallback, as in `list ?? []`, holds nothing that the list could not.
-        const isList = valuesOf(left).every(({ kind }) => kind === "array");
-        return union([...(isList && right.items?.length === 0 ? [] : [right]), left]);
+        const isList = valuesOf(left).every((part) => kindOf(part) === "array");
+        return union([...(isList && itemsOf(right)?.length === 0 ? [] : [right]), left]);
       }
       case "ConditionalExpression":
       case "IfStatement":
         this.#test(node.test, scope);
         return union([this.visit(node.consequent, branch(scope)), this.visit(node.alternate, branch(scope))]);
       case "UpdateExpression":
-        this.#change(node.argument, { kind: "number" }, scope);
+        this.#change(node.argument, number, scope);
         return unknown;
       case "AssignmentExpression":
         return this.#assignment(node, scope);
@@ -96,7 +105,7 @@ export class Walk {
     }
   }
 
-  #statement(node: js.AnyNode, scope: Scope): Shape {
+  #statement(node: js.AnyNode, scope: LexicalScope): Shape {
     switch (node.type) {
       case "VariableDeclaration":
         for (const { id, init } of node.declarations) {
@@ -105,16 +114,16 @@ export class Walk {
         break;
       case "FunctionDeclaration":
         // Old-style code calls a function from outside the block that declares it.
-        if (node.id && scope.variables !== scope.hoisted) this.judge.effects.assign(node.id.name, unknown);
+        if (node.id && scope.variables !== scope.hoisted) this.rules.effects.assign(node.id.name, unknown);
         scope.variables.set(node.id?.name ?? "", this.function(node, scope));
         break;
       case "ClassDeclaration":
       case "ClassExpression":
-        if (node.id) this.judge.effects.added.add(node.id.name);
+        if (node.id) this.rules.effects.added.add(node.id.name);
         this.visit(node.superClass, scope);
         for (const member of node.body.body) {
           const inside = member.type === "StaticBlock" ? member : member.value;
-          this.visit(inside, { ...block(scope), self: unknown, reach: "stored" });
+          this.visit(inside, { ...block(scope), self: unknown, reach: "deferred" });
         }
         break;
       case "BlockStatement":
@@ -170,19 +179,19 @@ export class Walk {
     return unknown;
   }
 
-  #typeScript(node: TypeScriptNode, scope: Scope): Shape {
-    if (node.id?.name) this.judge.effects.added.add(node.id.name);
+  #typeScript(node: TypeScriptNode, scope: LexicalScope): Shape {
+    if (node.id?.name) this.rules.effects.added.add(node.id.name);
     if (!/Expression$|Assertion$/.test(node.type)) return unknown;
     const shape = this.visit(node.expression, scope);
-    return node.type === "TSSatisfiesExpression" ? shape : this.judge.annotated(node, shape);
+    return node.type === "TSSatisfiesExpression" ? shape : this.rules.annotated(node, shape);
   }
 
   /** `parameters` are given for a callback that is called at once. Any other function may be called at any time. */
-  function(node: js.Function, outer: Scope, parameters?: Shape[], use?: Use): Shape {
+  function(node: js.Function, outer: LexicalScope, parameters?: Shape[], use?: Use): Shape {
     const variables = new Map<string, Shape>();
     const self = node.type === "ArrowFunctionExpression" ? outer.self : unknown;
-    const reach = parameters ? outer.reach : "stored";
-    const scope: Scope = { parent: outer, variables, hoisted: variables, self, reach, returns: [] };
+    const reach = parameters ? outer.reach : "deferred";
+    const scope: LexicalScope = { parent: outer, variables, hoisted: variables, self, reach, returns: [] };
     if (node.id && node.type === "FunctionExpression") variables.set(node.id.name, unknown);
     for (const [index, parameter] of node.params.entries()) {
       const shape = parameter.type === "RestElement" ? unknown : (parameters?.[index] ?? unknown);
@@ -193,105 +202,105 @@ export class Walk {
       if (node.body.body.at(-1)?.type !== "ReturnStatement") scope.returns.push(nothing);
     } else scope.returns.push(this.visit(node.body, scope, use));
     const result = node.generator ? unknown : union(scope.returns);
-    const kept = parameters ? result : settled(result);
+    const kept = parameters ? result : stored(result);
     const returns = node.async && !node.generator ? promiseOf(kept) : kept;
-    return { kind: "object", calls: [{ parameters: [], rest: false, returns }] };
+    return ownObject({ calls: [{ generics: [], parameters: [], returns }] });
   }
 
-  owner(node: js.MemberExpression, scope: Scope): Shape {
+  owner(node: js.MemberExpression, scope: LexicalScope): Shape {
     return this.visit(node.object, scope, node.optional ? "probe" : "value");
   }
 
-  member(node: js.MemberExpression, owner: Shape, scope: Scope, use: Use): Shape {
+  member(node: js.MemberExpression, owner: Shape, scope: LexicalScope, use: Use): Shape {
     const name = keyOf(node);
-    if (name !== undefined) return this.judge.member(node.property, node.object, owner, name, use);
+    if (name !== undefined) return this.rules.member(node.property, node.object, owner, name, use);
     if (!node.computed) return unknown;
-    const key = this.#value(node.property, scope);
-    const items = valuesOf(this.judge.value(node.object, owner)).map((part) => {
-      if (part.kind === "array") return elementOf(part, typeof key.literal === "number" ? key.literal : undefined);
-      return (part.members?.size === 0 && part.of) || unknown;
+    const key = literalOf(this.#value(node.property, scope));
+    const items = valuesOf(this.rules.value(node.object, owner)).map((part) => {
+      if (kindOf(part) === "array") return elementOf(part, typeof key === "number" ? key : undefined);
+      return (knownProperties(part)?.length === 0 && contentOf(part)) || unknown;
     });
     return union([union(items), nothing]);
   }
 
-  #value(node: js.AnyNode, scope: Scope, use: Use = "value"): Shape {
-    return this.judge.value(node, this.visit(node, scope, use));
+  #value(node: js.AnyNode, scope: LexicalScope, use: Use = "value"): Shape {
+    return this.rules.value(node, this.visit(node, scope, use));
   }
 
   /** A promise that may be absent is a fair thing to test. */
-  #test(node: Maybe, scope: Scope): Shape {
+  #test(node: Maybe, scope: LexicalScope): Shape {
     const shape = this.visit(node, scope, "probe");
-    return node && shape.kind === "promise" ? this.judge.value(node, shape) : shape;
+    return node && kindOf(shape) === "promise" ? this.rules.value(node, shape) : shape;
   }
 
-  #array(node: js.ArrayExpression, scope: Scope): Shape {
+  #array(node: js.ArrayExpression, scope: LexicalScope): Shape {
     const items = node.elements.map((item) =>
       item?.type === "SpreadElement" ? elementOf(this.#value(item.argument, scope)) : this.visit(item, scope),
     );
     if (!node.elements.some((item) => item?.type === "SpreadElement")) return tupleOf(items);
-    return arrayOf(union(items), union(items).declared);
+    return arrayOf(union(items), isDeclared(union(items)));
   }
 
-  #object(node: js.ObjectExpression, scope: Scope): Shape {
-    const members = new Map<string, Member>();
-    let of: Shape | undefined;
+  #object(node: js.ObjectExpression, scope: LexicalScope): Shape {
+    const members = new Map<string, Property>();
+    let isOpen = false;
     for (const property of node.properties) {
       const name = property.type === "Property" ? keyOf(property) : undefined;
       if (property.type === "Property" && property.computed) this.visit(property.key, scope);
       const shape = this.visit(property.type === "Property" ? property.value : property, scope);
       if (name === undefined) {
         members.clear();
-        of = unknown;
-      } else members.set(name, { shape: property.type === "Property" && property.kind === "init" ? shape : unknown });
+        isOpen = true;
+      } else members.set(name, field(name, property.type === "Property" && property.kind === "init" ? shape : unknown));
     }
-    return { kind: "object", members, of };
+    return ownObject({ properties: [...members.values()], indexes: isOpen ? [{ key: string, value: unknown }] : [] });
   }
 
-  #unary({ operator, argument }: js.UnaryExpression, scope: Scope): Shape {
+  #unary({ operator, argument }: js.UnaryExpression, scope: LexicalScope): Shape {
     if (operator === "!") this.#test(argument, scope);
     else if (operator === "typeof" || operator === "void") this.visit(argument, scope, "typeof");
-    else if (operator !== "delete")
-      return this.#value(argument, scope).kind === "number" ? { kind: "number" } : unknown;
-    else if (argument.type === "MemberExpression") this.judge.write(argument, this.owner(argument, scope), nothing);
+    else if (operator !== "delete") return kindOf(this.#value(argument, scope)) === "number" ? number : unknown;
+    else if (argument.type === "MemberExpression") this.rules.write(argument, this.owner(argument, scope), nothing);
     return operator === "!" ? boolean : unknown;
   }
 
-  #binary(node: js.BinaryExpression, scope: Scope): Shape {
+  #binary(node: js.BinaryExpression, scope: LexicalScope): Shape {
     const { operator } = node;
     const compares = /^[!=]==?$/.test(operator);
     const absent = ({ type, start, end }: js.Node): boolean =>
-      compares && /^(null|undefined)$/.test(this.judge.text({ type, start, end }));
+      compares && /^(null|undefined)$/.test(this.rules.text({ type, start, end }));
     const left = this.visit(node.left, scope, absent(node.right) ? "probe" : "value");
     const right = this.visit(node.right, scope, absent(node.left) ? "probe" : "value");
-    if (operator === "in" && typeof left.literal === "string") this.judge.effects.probed.add(left.literal);
+    const key = literalOf(left);
+    if (operator === "in" && typeof key === "string") this.rules.effects.probed.add(key);
     if (operator === "in" || operator === "instanceof") return boolean;
     // Promises are compared by identity with good reason.
-    const plain = ({ kind }: Shape): boolean => !compares || /string|number|boolean/.test(kind);
-    if (plain(right)) this.judge.value(node.left, left);
-    if (plain(left)) this.judge.value(node.right, right);
+    const plain = (shape: Shape): boolean => !compares || /string|number|boolean/.test(kindOf(shape));
+    if (plain(right)) this.rules.value(node.left, left);
+    if (plain(left)) this.rules.value(node.right, right);
     if (compares || /^[<>]=?$/.test(operator)) return boolean;
-    if (operator === "+" && (left.kind === "string" || right.kind === "string")) return { kind: "string" };
-    const numbers = [left, right].filter(({ kind }) => kind === "number").length;
-    return numbers > Number(operator === "+") ? { kind: "number" } : unknown;
+    if (operator === "+" && (kindOf(left) === "string" || kindOf(right) === "string")) return string;
+    const numbers = [left, right].filter((shape) => kindOf(shape) === "number").length;
+    return numbers > Number(operator === "+") ? number : unknown;
   }
 
-  #assignment({ left, operator, right }: js.AssignmentExpression, scope: Scope): Shape {
+  #assignment({ left, operator, right }: js.AssignmentExpression, scope: LexicalScope): Shape {
     if (!/^(\?\?|\|\||&&)?=$/.test(operator)) return this.#change(left, this.#value(right, scope), scope);
     const value = this.visit(right, scope);
     this.#bind(left, value, scope, "assign", right);
     return operator === "=" ? value : unknown;
   }
 
-  /** `++`, `+=` and kin read first, so they cannot make a name or a member. */
-  #change(target: js.AnyNode, by: Shape, scope: Scope): Shape {
-    const { length } = this.judge.problems;
+  /** `++`, `+=` and the like read their target first, so they cannot make a name or a member. */
+  #change(target: js.AnyNode, by: Shape, scope: LexicalScope): Shape {
+    const { length } = this.rules.problems;
     const before = this.#value(target, scope);
-    const after: Shape = before.kind === "number" && by.kind === "number" ? { kind: "number" } : unknown;
-    if (this.judge.problems.length === length) this.#bind(target, after, scope, "assign", target);
+    const after: Shape = kindOf(before) === "number" && kindOf(by) === "number" ? number : unknown;
+    if (this.rules.problems.length === length) this.#bind(target, after, scope, "assign", target);
     return after;
   }
 
-  #each(node: js.ForOfStatement | js.ForInStatement, scope: Scope): void {
+  #each(node: js.ForOfStatement | js.ForInStatement, scope: LexicalScope): void {
     const item = elementOf(this.#value(node.right, scope));
     const shape = node.type === "ForInStatement" ? unknown : node.await ? awaited(item) : item;
     const { left } = node;
@@ -302,20 +311,20 @@ export class Walk {
   }
 
   /** Gives `value`, which came `from` that node, to a name, a member or a pattern. */
-  #bind(node: Maybe, value: Shape, scope: Scope, how: Binding, from: js.Node): void {
+  #bind(node: Maybe, value: Shape, scope: LexicalScope, how: Binding, from: js.Node): void {
     if (!node) return;
-    const shape = this.judge.annotated(node, value);
+    const shape = this.rules.annotated(node, value);
     switch (node.type) {
       case "Identifier":
         if (how === "var" && !scope.hoisted.has(node.name)) scope.hoisted.set(node.name, nothing);
-        if (how === "let") scope.variables.set(node.name, shape.kind === "nothing" ? nothing : settled(shape));
-        else this.judge.assign(node.name, shape, scope);
+        if (how === "let") scope.variables.set(node.name, kindOf(shape) === "nothing" ? nothing : stored(shape));
+        else this.rules.assign(node.name, shape, scope);
         break;
       case "MemberExpression": {
         const owner = this.owner(node, scope);
-        this.judge.write(node, owner, shape);
+        this.rules.write(node, owner, shape);
         if (node.computed) this.visit(node.property, scope);
-        if (keyOf(node) === undefined) this.judge.inserted(node.object, owner, shape, scope);
+        if (keyOf(node) === undefined) this.rules.inserted(node.object, owner, shape, scope);
         break;
       }
       case "AssignmentPattern":
@@ -325,7 +334,7 @@ export class Walk {
         this.#bind(node.argument, unknown, scope, how, from);
         break;
       case "ArrayPattern": {
-        const list = this.judge.value(from, shape);
+        const list = this.rules.value(from, shape);
         for (const [index, item] of node.elements.entries()) {
           this.#bind(item, elementOf(list, index), scope, how, item ?? from);
         }
@@ -336,7 +345,7 @@ export class Walk {
           const name = property.type === "Property" ? keyOf(property as js.Property) : undefined;
           const target = property.type === "Property" ? property.value : property;
           const read = target.type === "AssignmentPattern" ? "probe" : "value";
-          const member = name === undefined ? unknown : this.judge.member(property, from, shape, name, read);
+          const member = name === undefined ? unknown : this.rules.member(property, from, shape, name, read);
           this.#bind(target, member, scope, how, property);
         }
         break;
@@ -348,8 +357,8 @@ export class Walk {
 }
 
 function literal({ value, regex }: js.Literal): Shape {
-  if (typeof value === "string") return { kind: "string", literal: value };
-  if (typeof value === "number") return { kind: "number", literal: value };
-  if (typeof value === "boolean") return { kind: "boolean", literal: value };
-  return value === null && !regex ? { kind: "nothing", name: "null" } : unknown;
+  if (typeof value === "string" || typeof value === "number" || typeof value === "boolean") {
+    return own({ kind: "literal", value });
+  }
+  return value === null && !regex ? written.null : unknown;
 }

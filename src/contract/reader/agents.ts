@@ -8,7 +8,7 @@ import {
 } from "typescript/ast";
 import * as is from "typescript/ast/is";
 import { type Checker, SymbolFlags, type Type, TypeFlags } from "typescript/async";
-import type { DeclaredAgent, DeclaredCall, Property, Shape, Unit } from "../shape.ts";
+import { type DeclaredAgent, type DeclaredCall, field, type Property, type Shape, type Unit } from "../shape.ts";
 import { innerHint } from "./hints.ts";
 import { type Doc, docOf, parameterDoc } from "./jsdoc.ts";
 import { docsOf } from "./members.ts";
@@ -18,6 +18,7 @@ import {
   descendants,
   extendsSomething,
   hasModifier,
+  instanceType,
   isAgentBase,
   isClass,
   nameOf,
@@ -45,10 +46,6 @@ export async function readUnit(
   const others = await Promise.all(nearby.map(async (node) => reader.shape(await instanceType(checker, node))));
   await reader.readRest();
   return { unit: { file: file.fileName, agents, others }, unresolved };
-}
-
-async function instanceType(checker: Checker, node: ClassLikeDeclaration): Promise<Type> {
-  return checker.getDeclaredTypeOfSymbol(await checker.getSymbolOfDeclaration(node));
 }
 
 /** Reads the results, and returns the work that reads the rest, which has a smaller allowance. */
@@ -185,18 +182,7 @@ async function valuesOf(reader: ShapeReader, argument: Node | undefined, doc: Do
       const hint = partsOf(await source?.valueDeclaration?.resolve()).type;
       const shape: Shape = await reader.shape(await reader.checker.getTypeOfSymbol(symbol), hint);
       const optional = (symbol.flags & SymbolFlags.Optional) !== 0;
-      const text = parameterDoc(doc, symbol.name) || docOf(node).text;
-      return {
-        name: symbol.name,
-        type: shape,
-        form: "field",
-        optional,
-        readonly: false,
-        confirm: false,
-        given: false,
-        doc: text,
-        limits: {},
-      };
+      return { ...field(symbol.name, shape), optional, doc: parameterDoc(doc, symbol.name) || docOf(node).text };
     }),
   );
 }

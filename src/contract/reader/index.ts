@@ -7,6 +7,7 @@ import { isLibrary } from "../files.ts";
 import { reachable, refTo, type Unit } from "../shape.ts";
 import { readUnit } from "./agents.ts";
 import { setupFor } from "./config.ts";
+import { readTypeText } from "./text.ts";
 
 export interface Reading {
   units: Unit[];
@@ -24,6 +25,12 @@ export function readFiles(files: string[]): Promise<Reading> {
     const narrow = await read(api, files, false);
     return narrow.unresolved ? read(api, files, true) : narrow;
   });
+}
+
+/** Reads a type that is written as text, into a unit that holds nothing else. */
+export async function readType(text: string, generics: string[]): Promise<Reading> {
+  const unit = { file: "", agents: [], others: [refTo(await readTypeText(text, generics))] };
+  return { units: [unit], sources: [], settings: ownFiles(), unresolved: false };
 }
 
 async function read(api: API, files: string[], wide: boolean): Promise<Reading> {

@@ -5,6 +5,7 @@ import {
   isConstructorDeclaration,
   isVariableDeclaration,
 } from "typescript/ast/is";
+import type { Checker, Type } from "typescript/async";
 import type { Fingerprint, Position, Span } from "../shape.ts";
 import { type Doc, docOf, noDoc, parseDoc } from "./jsdoc.ts";
 
@@ -37,6 +38,10 @@ export function hasModifier(node: Node, flags: ModifierFlags): boolean {
 
 export function isClass(node: Node | undefined): node is ClassLikeDeclaration {
   return node !== undefined && (isClassDeclaration(node) || isClassExpression(node));
+}
+
+export async function instanceType(checker: Checker, node: ClassLikeDeclaration): Promise<Type> {
+  return checker.getDeclaredTypeOfSymbol(await checker.getSymbolOfDeclaration(node));
 }
 
 export function descendants(root: Node, enter: (node: Node) => boolean = () => true): Node[] {

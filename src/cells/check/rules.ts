@@ -1,17 +1,34 @@
 import type { AnyNode, Identifier, MemberExpression, Node } from "acorn";
+import type { Shape } from "../../contract/shape.ts";
+import type { CallShapes } from "../../contract/types.ts";
+import { nearest } from "../../values/nearest.ts";
 import { cellGlobals } from "../globals.ts";
-import { misfit } from "./fit.ts";
-import { isReadonly, memberNames, memberOf, noSuchMember, subtypeHas } from "./members.ts";
-import { type Effects, type History, type Scope, scopeOf } from "./scope.ts";
-import { arrayOf, clip, describe, isPromise, type Shape, union, unknown, valuesOf, type World } from "./shape.ts";
-import { nearest } from "./spelling.ts";
+import { describe, shortened } from "./describe.ts";
+import {
+  arrayOf,
+  contentOf,
+  isDeclared,
+  isPromise,
+  isSame,
+  kindOf,
+  knownProperties,
+  objectOf,
+  propertyOf,
+  union,
+  unknown,
+  valuesOf,
+  written,
+} from "./inferred.ts";
+import { heldBy, isReadonly, memberNames, memberOf, noSuchMember, subtypeHas } from "./members.ts";
+import { mismatch } from "./mismatch.ts";
+import { type EarlierCells, type Effects, type LexicalScope, scopeOf } from "./scope.ts";
 import { keyOf, type TypeScriptNode } from "./syntax.ts";
 
-/** A cell, and all that it is judged against. */
-export interface Setting {
+/** A cell, and all that it is checked against. */
+export interface CellToCheck {
   code: string;
-  world: World;
-  history: History;
+  shapes: CallShapes;
+  earlier: EarlierCells;
   names: readonly string[];
   imports: readonly string[];
 }
@@ -27,18 +44,18 @@ export type Use = "value" | "probe" | "typeof";
 const given = new Set([...cellGlobals, "finish", "say", "doc", "show", "ask", "require", "arguments"]);
 
 /** The rules for names, members and promises, during one pass over a cell. */
-export class Judge {
+export class Rules {
   readonly problems: Problem[] = [];
   readonly effects: Effects;
-  readonly #setting: Setting;
+  readonly #cell: CellToCheck;
 
-  constructor(setting: Setting, effects: Effects) {
-    this.#setting = setting;
+  constructor(cell: CellToCheck, effects: Effects) {
+    this.#cell = cell;
     this.effects = effects;
   }
 
   text(node: Node): string {
-    return clip(this.#setting.code.slice(node.start, node.end).replace(/\s+/g, " "), 60);
+    return shortened(this.#cell.code.slice(node.start, node.end).replace(/\s+/g, " "), 60);
   }
 
   refuse(node: Node, text: string): Shape {
@@ -53,60 +70,63 @@ export class Judge {
   }
 
   /** What the variable may hold, or undefined when there is no such variable. */
-  variable(name: string, scope: Scope): Shape | undefined {
-    const { world, history, names } = this.#setting;
+  variable(name: string, scope: LexicalScope): Shape | undefined {
+    const { earlier, names } = this.#cell;
     const assigned = this.effects.assigned.get(name);
-    const earlier = (): boolean => history.has(name) || names.includes(name);
-    const held = scopeOf(scope, name)?.variables.get(name) ?? (earlier() ? history.get(world, name) : undefined);
+    const existed = (): boolean => earlier.has(name) || names.includes(name);
+    const held = scopeOf(scope, name)?.variables.get(name) ?? (existed() ? earlier.get(name) : undefined);
     return held && assigned ? union([held, assigned]) : (held ?? assigned);
   }
 
-  name(node: Identifier, scope: Scope, use: Use): Shape {
+  name(node: Identifier, scope: LexicalScope, use: Use): Shape {
     const { name } = node;
     const shape = this.variable(name, scope);
     if (shape) return this.#neverAwaited(name, shape, scope) ?? shape;
-    if (name === "undefined") return { kind: "nothing", name };
+    if (name === "undefined") return written.undefined;
     if (use === "typeof") this.effects.probed.add(name);
-    if (given.has(name) || scope.reach === "stored" || this.#excused(name)) return unknown;
+    if (given.has(name) || scope.reach === "deferred" || this.#excused(name)) return unknown;
     // Code that is evaluated can declare anything.
-    if (/\beval\b/.test(this.#setting.code)) return unknown;
+    if (/\beval\b/.test(this.#cell.code)) return unknown;
     const hint = this.#hint(name, scope);
     // Working programs have unknown names in branches that are never taken, so there only a plain slip is refused.
     if (scope.reach === "branch" && (!hint || name.length < 4)) return unknown;
     return this.refuse(node, `\`${name}\` is not defined.${hint ? ` ${hint}` : ""}`);
   }
 
-  /** A variable that this cell sets now to a declared promise and now to its value, and never waits for. */
-  #neverAwaited(name: string, shape: Shape, scope: Scope): Shape | undefined {
+  /** The promise, if the cell gives a variable both a declared type and a promise of it, and never awaits it. */
+  #neverAwaited(name: string, shape: Shape, scope: LexicalScope): Shape | undefined {
     if (!this.effects.assigned.has(name) || !scopeOf(scope, name)) return undefined;
     const parts = valuesOf(shape);
-    const promise = parts.find(({ kind, of }) => kind === "promise" && of?.members && parts.includes(of));
+    const isAlsoHeld = (value: Shape = unknown): boolean =>
+      kindOf(value) === "object" && isDeclared(value) && parts.some((part) => isSame(part, value));
+    const promise = parts.find((part) => kindOf(part) === "promise" && isAlsoHeld(contentOf(part)));
     const word = name.replaceAll("$", "\\$");
     const waits = new RegExp(`(await|return)[\\s(]+${word}\\b|\\b${word}\\.then\\b|\\bPromise\\.`);
-    return promise && !waits.test(this.#setting.code) ? promise : undefined;
+    return promise && !waits.test(this.#cell.code) ? promise : undefined;
   }
 
-  #hint(name: string, scope: Scope): string | undefined {
-    const { world, names, imports } = this.#setting;
-    if (world.agent.members?.has(name)) return `Did you mean \`this.${name}\`?`;
+  #hint(name: string, scope: LexicalScope): string | undefined {
+    const { shapes, names, imports } = this.#cell;
+    if (propertyOf(shapes.agent, name)) return `Did you mean \`this.${name}\`?`;
     const module = imports.find((listed) => listed.replace("node:", "") === name);
     if (module) return `Import it first, from "${module}".`;
     const visible = [...names, ...given];
-    for (let outer: Scope | undefined = scope; outer; outer = outer.parent) visible.push(...outer.variables.keys());
+    for (let outer: LexicalScope | undefined = scope; outer; outer = outer.parent)
+      visible.push(...outer.variables.keys());
     const near = nearest(name, visible);
     return near && `Did you mean \`${near}\`?`;
   }
 
   #excused(name: string): boolean {
-    return this.effects.added.has(name) || this.effects.probed.has(name) || this.#setting.history.added.has(name);
+    return this.effects.added.has(name) || this.effects.probed.has(name) || this.#cell.earlier.added.has(name);
   }
 
   /** Reads the member `name` of `owner`, which `from` gave. */
   member(at: Node, from: Node, owner: Shape, name: string, use: Use): Shape {
     const shape = memberOf(owner, name);
-    if (shape) return this.#excused(name) && !owner.members?.has(name) ? unknown : shape;
+    if (shape) return this.#excused(name) && !propertyOf(owner, name) ? unknown : shape;
     if (isPromise(owner)) return use === "typeof" ? unknown : this.value(from, owner);
-    if (this.#excused(name) || subtypeHas(this.#setting.world, owner, name)) return unknown;
+    if (this.#excused(name) || subtypeHas(this.#cell.shapes.all, owner, name)) return unknown;
     if (use === "typeof" || (use === "probe" && !this.#isSlip(from, owner, name))) {
       this.effects.probed.add(name);
       return unknown;
@@ -118,7 +138,7 @@ export class Judge {
   #isSlip(from: Node, owner: Shape, name: string): boolean {
     const near = nearest(name, memberNames(owner));
     const pair = (a: string, b: string): boolean =>
-      ["??", "||"].some((or) => this.#setting.code.replace(/\s|\?(?=\.)/g, "").includes(`${a}${or}${b}`));
+      ["??", "||"].some((or) => this.#cell.code.replace(/\s|\?(?=\.)/g, "").includes(`${a}${or}${b}`));
     const [wrong, right] = [`${this.text(from)}.${name}`, `${this.text(from)}.${near}`];
     return near !== undefined && !pair(wrong, right) && !pair(right, wrong);
   }
@@ -126,31 +146,35 @@ export class Judge {
   write(node: MemberExpression, owner: Shape, value: Shape): void {
     const name = keyOf(node);
     if (isReadonly(owner, name)) this.refuse(node, `\`${this.text(node)}\` is readonly.`);
-    const declared = name && owner.declared ? owner.members?.get(name)?.shape : undefined;
-    if (declared && isPromise(value) && misfit(value, declared, "")) {
+    const property = name && isDeclared(owner) ? propertyOf(owner, name) : undefined;
+    const declared = property && heldBy(property);
+    if (declared && isPromise(value) && mismatch(value, declared, "")) {
       this.refuse(node, `\`${this.text(node)}\` holds ${describe(declared)}, not a promise. Add \`await\`.`);
     }
     if (name && !declared) this.effects.added.add(name);
-    this.#stored(value);
+    this.#excuseMembers(value);
   }
 
   /** A cell's own object has gone where a developer's type is declared, and its members with it. */
-  #stored(value: Shape): void {
-    if (!value.declared) for (const name of value.members?.keys() ?? []) this.effects.added.add(name);
+  #excuseMembers(value: Shape): void {
+    if (!isDeclared(value)) for (const { name } of knownProperties(value) ?? []) this.effects.added.add(name);
   }
 
   /** `value` went into `owner` by a method or a computed key. If it does not belong there, the owner is in doubt. */
-  inserted(node: AnyNode, owner: Shape, value: Shape, scope: Scope): void {
-    this.#stored(value);
-    const foreign = ({ of, declared }: Shape): boolean => declared === true && (!of || !!misfit(value, of, ""));
+  inserted(node: AnyNode, owner: Shape, value: Shape, scope: LexicalScope): void {
+    this.#excuseMembers(value);
+    const foreign = (part: Shape): boolean => {
+      const content = contentOf(part);
+      return isDeclared(part) && (!content || mismatch(value, content, "") !== undefined);
+    };
     if (node.type === "Identifier" && valuesOf(owner).some(foreign)) this.assign(node.name, unknown, scope);
   }
 
-  assign(name: string, shape: Shape, scope: Scope): void {
+  assign(name: string, shape: Shape, scope: LexicalScope): void {
     this.effects.assign(name, shape);
     if (scopeOf(scope, name)?.parent) return;
     this.effects.lasting.add(name);
-    if (scope.reach === "stored") this.effects.volatile.add(name);
+    if (scope.reach === "deferred") this.effects.volatile.add(name);
   }
 
   /** The shape of a value after the annotation or cast on `node`, if it has one. */
@@ -161,8 +185,9 @@ export class Judge {
     if (/^TS(Any|Unknown)Keyword$/.test(type.type)) return unknown;
     if (isPromise(shape) || type.type.endsWith("Keyword")) return shape;
     const name = (type.elementType ?? type).typeName?.name ?? "";
-    const named = this.#excused(name) ? undefined : this.#setting.world.types.get(name);
-    if (named && shape.members && !shape.declared) return shape;
-    return named && type.elementType ? arrayOf(named, true) : (named ?? unknown);
+    const named = this.#excused(name) ? undefined : this.#cell.shapes.named.get(name);
+    if (!named || !objectOf(named)) return unknown;
+    if (knownProperties(shape) && !isDeclared(shape)) return shape;
+    return type.elementType ? arrayOf(named, true) : named;
   }
 }

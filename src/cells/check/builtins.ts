@@ -1,16 +1,27 @@
+import { primitive, type Shape } from "../../contract/shape.ts";
 import {
   arrayOf,
   awaited,
+  boolean,
+  builtin,
+  contentOf,
   elementOf,
+  isDeclared,
+  itemsOf,
   type Kind,
+  keysOf,
+  kindOf,
+  knownProperties,
   nothing,
+  number,
+  partsOf,
   promiseOf,
-  type Shape,
+  string,
   tupleOf,
   union,
   unknown,
   valuesOf,
-} from "./shape.ts";
+} from "./inferred.ts";
 
 /** A call's arguments, as the language's own functions use them. */
 export interface Arguments {
@@ -36,49 +47,48 @@ export const samples: Partial<Record<Kind, object>> = {
   map: Map.prototype,
 };
 
-const number: Shape = { kind: "number" };
-const string: Shape = { kind: "string" };
-const boolean: Shape = { kind: "boolean" };
+const iteratorOf = (item: Shape): Shape => builtin("iterator", [item]);
 
 /** What a method of a built-in value returns. */
 export function methodResult(self: Shape, name: string, args: Arguments): Shape {
-  const { kind, declared } = self;
+  const kind = kindOf(self);
+  const text = isDeclared(self) ? primitive("string") : string;
   if (kind === "string" || name === "slice" || name === "at") args.value(0);
   if (kind === "array") return arrayResult(self, name, args);
   if (kind === "map" || kind === "set") return collectionResult(self, name, args);
   if (kind === "promise") return promiseResult(self, name, args);
-  if (kind === "string" && name === "split") return arrayOf({ kind, declared }, declared);
+  if (kind === "string" && name === "split") return arrayOf(text, isDeclared(self));
   if (kind === "string" && /^(includes|startsWith|endsWith)$/.test(name)) return boolean;
-  const text = kind === "string" ? /^(to\w+Case|trim|pad|slice|substr|replace|repeat)/ : /^to(Fixed|\w*String)$/;
-  if (text.test(name)) return { kind: "string", declared };
+  const givesText = kind === "string" ? /^(to\w+Case|trim|pad|slice|substr|replace|repeat)/ : /^to(Fixed|\w*String)$/;
+  if (givesText.test(name)) return text;
   return kind === "date" && name.startsWith("get") ? number : unknown;
 }
 
 function arrayResult(self: Shape, name: string, args: Arguments): Shape {
-  const item = self.of ?? unknown;
+  const item = contentOf(self) ?? unknown;
   const visit = [item, number, self];
-  const same = arrayOf(item, self.declared);
+  const declared = isDeclared(self);
   if (/^(filter|find\w*|some|every)$/.test(name)) args.result(0, visit, true);
   if (name === "forEach") args.at(0, visit);
   if (name === "sort" || name === "toSorted") args.result(0, [item, item], true);
   if (name === "reduce" || name === "reduceRight") args.at(0, [unknown, ...visit]);
-  if (/^(filter|slice|splice|sort|toSorted|reverse|toReversed|values)$/.test(name)) return same;
+  if (/^(filter|slice|splice|sort|toSorted|reverse|toReversed|values)$/.test(name)) return arrayOf(item, declared);
   if (/^(find|findLast|at|pop|shift)$/.test(name)) return union([item, nothing]);
   if (/^(some|every|includes)$/.test(name)) return boolean;
   if (/index/i.test(name)) return number;
   switch (name) {
     case "map": {
       const result = args.result(0, visit);
-      return arrayOf(result, self.declared || result.kind === "promise" || result.declared);
+      return arrayOf(result, declared || kindOf(result) === "promise" || isDeclared(result));
     }
     case "flatMap":
-      return arrayOf(flat(args.result(0, visit)), self.declared);
+      return arrayOf(flat(args.result(0, visit)), declared);
     case "flat":
-      return args.count === 0 ? arrayOf(flat(item), self.declared) : unknown;
+      return args.count === 0 ? arrayOf(flat(item), declared) : unknown;
     case "concat":
-      return args.count === 1 ? arrayOf(union([item, flat(args.at(0))]), self.declared) : unknown;
+      return args.count === 1 ? arrayOf(union([item, flat(args.at(0))]), declared) : unknown;
     case "entries":
-      return { kind: "iterator", of: tupleOf([number, item]) };
+      return iteratorOf(tupleOf([number, item]));
     case "join":
       return string;
     default:
@@ -87,21 +97,21 @@ function arrayResult(self: Shape, name: string, args: Arguments): Shape {
 }
 
 function flat(shape: Shape): Shape {
-  const parts = valuesOf(shape).filter((part) => part.items?.length !== 0);
-  return union(parts.map((part) => (part.kind === "array" ? (part.of ?? unknown) : part)));
+  const parts = valuesOf(shape).filter((part) => itemsOf(part)?.length !== 0);
+  return union(parts.map((part) => (kindOf(part) === "array" ? (contentOf(part) ?? unknown) : part)));
 }
 
 function collectionResult(self: Shape, name: string, args: Arguments): Shape {
-  const value = self.of ?? unknown;
-  const key = self.kind === "map" ? (self.key ?? unknown) : value;
+  const value = contentOf(self) ?? unknown;
+  const key = kindOf(self) === "map" ? keysOf(self) : value;
   if (name === "forEach") args.at(0, [value, key]);
   if (name === "get") return union([value, nothing]);
-  if (name === "values" || name === "keys") return { kind: "iterator", of: name === "keys" ? key : value };
-  return name === "entries" ? { kind: "iterator", of: tupleOf([key, value]) } : unknown;
+  if (name === "values" || name === "keys") return iteratorOf(name === "keys" ? key : value);
+  return name === "entries" ? iteratorOf(tupleOf([key, value])) : unknown;
 }
 
 function promiseResult(self: Shape, name: string, args: Arguments): Shape {
-  const value = self.of ?? unknown;
+  const value = contentOf(self) ?? unknown;
   if (name === "then" && args.count === 1) return promiseOf(args.result(0, [value]));
   if (name === "catch") return promiseOf(union([value, args.result(0, [])]));
   return name === "finally" ? self : promiseOf(unknown);
@@ -125,31 +135,33 @@ export function globalResult(name: string, args: Arguments): Shape {
       return promiseOf(unknown);
     case "Promise.all": {
       const list = args.value(0);
-      const all = list.items ? tupleOf(list.items.map(awaited)) : arrayOf(awaited(elementOf(list)));
-      return promiseOf({ ...all, declared: all.of?.declared || all.of?.parts?.some((part) => part.declared) });
+      const items = itemsOf(list)?.map(awaited);
+      const item = items ? union(items) : awaited(elementOf(list));
+      const declared = partsOf(item).some(isDeclared);
+      return promiseOf(items ? tupleOf(items, declared) : arrayOf(item, declared));
     }
     case "Object.keys":
       args.value(0);
       return arrayOf(string);
     case "Object.values":
     case "Object.entries": {
-      const { of = unknown, members, declared } = args.value(0);
-      const value = members?.size === 0 ? of : unknown;
-      return arrayOf(name === "Object.values" ? value : tupleOf([string, value]), declared);
+      const record = args.value(0);
+      const value = (knownProperties(record)?.length === 0 && contentOf(record)) || unknown;
+      return arrayOf(name === "Object.values" ? value : tupleOf([string, value]), isDeclared(record));
     }
     case "Array.from": {
       const item = elementOf(args.value(0));
-      return arrayOf(args.count > 1 ? args.result(1, [item, number]) : item, item.declared);
+      return arrayOf(args.count > 1 ? args.result(1, [item, number]) : item, isDeclared(item));
     }
     case "new Set":
-      return { kind: "set", of: elementOf(args.value(0)), declared: args.at(0).declared };
+      return builtin("Set", [elementOf(args.value(0))], isDeclared(args.at(0)));
     case "new Map": {
       const entry = elementOf(args.value(0));
-      return { kind: "map", key: elementOf(entry, 0), of: elementOf(entry, 1), declared: args.at(0).declared };
+      return builtin("Map", [elementOf(entry, 0), elementOf(entry, 1)], isDeclared(args.at(0)));
     }
     case "new Date":
       args.value(0);
-      return { kind: "date" };
+      return builtin("Date", []);
     default:
       return unknown;
   }
