@@ -1,3 +1,4 @@
+import type { CallShapes } from "../contract/types.ts";
 import type { LogEvent, NewEvent, Streamed } from "../log/events.ts";
 import type { CallRecord } from "../log/ledger.ts";
 import type { Model } from "../models/model.ts";
@@ -22,7 +23,7 @@ export interface Plan {
   id: string;
   task: Task;
   /** The declarations that cells are checked against. */
-  ambient: string;
+  shapes: CallShapes | undefined;
   place: Place;
   parent: Call | undefined;
   /** The parent's cell that makes the call. */

@@ -96,7 +96,6 @@ export class Cells {
     await Promise.all(this.#call.runningJobs().map((work) => work.stop()));
     // Only a call that failed can go on later, and needs its variables as they are now.
     if (!this.#result) await this.#variables.save().catch(() => {});
-    this.#checker?.close();
     await this.#executor.close();
   }
 

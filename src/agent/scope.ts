@@ -43,7 +43,7 @@ export async function openScope(
   const executor = plan.options.sandbox
     ? await (await import("./sandbox.ts")).openConfined(call, scope)
     : (await import("../cells/inline.ts")).openInline(scope);
-  return { executor, checker: checking?.openChecker({ ambient: plan.ambient, imports, fields }) };
+  return { executor, checker: plan.shapes && checking?.openChecker({ shapes: plan.shapes, imports, fields }) };
 }
 
 /** Asks the objects on visible fields for their run-time members, and gives each one's type. */

@@ -34,7 +34,7 @@ export function startCall(core: Core, asked: Asked, contract: Promise<CallContra
     checkValues(asked.values, where);
     core.declared = declared.agent.membersOf;
     const task = { kind: asked.kind, contract: declared, values, result: declared.result(asked.given?.schema) };
-    const plan = planCall(core, task, declared.ambient, asked.given ?? {}, jobs);
+    const plan = planCall(core, task, declared.shapes, asked.given ?? {}, jobs);
     return traced(plan, (final) => throughMiddleware(final, signal));
   });
 }
@@ -50,7 +50,7 @@ export function ask(core: Core, prompt: string, values: unknown, given: Given): 
     const agent = { name, role: "", declarations: "", confirms: false, waits: false, membersOf, doc: () => undefined };
     const contract = { agent, owner: name, method: "ask", doc: prompt, values: {}, declarations: "" };
     const task = { kind: "predict", contract, values: named, result: schemaType(given.schema), oneShot: true } as const;
-    return traced(planCall(core, task, "", given, []), (final) => throughMiddleware(final, signal));
+    return traced(planCall(core, task, undefined, given, []), (final) => throughMiddleware(final, signal));
   });
 }
 
@@ -93,7 +93,7 @@ function abortError(reason: unknown): LacunaError {
   return new LacunaError("aborted", `The call was aborted${why}`, { cause: reason });
 }
 
-function planCall(core: Core, task: Task, ambient: string, given: Given, jobs: readonly Work[]): Plan {
+function planCall(core: Core, task: Task, shapes: Plan["shapes"], given: Given, jobs: readonly Work[]): Plan {
   const parent = currentCall();
   const { forced, callers: entered = [] }: Frame = currentFrame();
   const callers = entered.filter((caller) => caller !== core);
@@ -112,7 +112,7 @@ function planCall(core: Core, task: Task, ambient: string, given: Given, jobs: r
   return {
     id,
     task,
-    ambient,
+    shapes,
     place: payers.at(-1) as Place,
     parent,
     cell: parent && currentFrame().cell?.id,
