@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   Agent,
@@ -141,27 +140,6 @@ describe("continuing", () => {
     await (await openStore(store)).delete("Bank");
     expect(await read("Bank")).toBe("100");
   });
-});
-
-test("a session of format 1 opens whole: its key, approval, message, fields, variables and call", async () => {
-  const { store, start } = program();
-  const lines = readFileSync(new URL("fixtures/session-1.jsonl", import.meta.url), "utf8")
-    .trim()
-    .split("\n");
-  const events = lines.map((line) => JSON.parse(line));
-  const claim = await (await openStore(store)).claim("Bank");
-  await claim.append(events);
-  await claim.release();
-
-  const { model, bank } = start([
-    'finish([kept.get("a"), this.notes, this.balance, await this.context.get("plan")].join())',
-  ]);
-  expect(await bank.guess({ when: new Date(0) }, { key: "k" })).toBe(4);
-  expect(await bank.decide(events.find(({ type }) => type === "approval.pending").id, true)).toMatchObject({
-    status: "done",
-  });
-  expect(await bank.work("task", { thread: "t" })).toBe("1,noted,70,pay");
-  expect(model.requests[0]!.text).toMatch(/approval is pending.*status="done">70.*a waiting message/s);
 });
 
 describe("keys", () => {

@@ -5,9 +5,11 @@ import { expect, test } from "vitest";
 import { tempDir } from "../../test/support/temp.ts";
 import { build } from "./build.ts";
 import { parseBuilt } from "./built.ts";
-import { DescribedClass } from "./describe.ts";
 
-const fixture = readFileSync(fileURLToPath(new URL("fixtures/contracts-v1.json", import.meta.url)), "utf8");
+const fixture = readFileSync(
+  fileURLToPath(new URL("../../test/formats/fixtures/v1/built/lacuna.contracts.json", import.meta.url)),
+  "utf8",
+);
 
 function project(files: Record<string, string>) {
   const root = tempDir();
@@ -23,19 +25,8 @@ function project(files: Record<string, string>) {
 const agent = (type: string, imports = "", name = "Asker") =>
   `import { Agent } from "./base";\n${imports}\nexport class ${name} extends Agent { ask(): Promise<${type}> { return this.predict(); } }`;
 
-test("a file of format 1 still opens", async () => {
-  const [unit] = parseBuilt(`\uFEFF${fixture}`, "fixture").units;
-  const found = { unit, agent: unit.agents[0] };
-  const greet = new DescribedClass({}, [found]).call(found, found.agent.calls[0]);
-  expect([greet.agent.role, greet.doc]).toEqual(["You run a shop.", "Greets a customer."]);
-  expect(greet.agent.declarations).toContain("close(reason: string): Promise<boolean>");
-  expect(await greet.result().decode(1)).toEqual({ ok: false, problems: ["value: expected string, got 1"] });
-});
-
-test("a newer or damaged file is not half read", () => {
-  expect(() => parseBuilt(JSON.stringify({ ...JSON.parse(fixture), version: 2 }), "x.json")).toThrow(
-    /x\.json has format 2/,
-  );
+test("a file with a BOM is read, and a damaged one is not half read", () => {
+  expect(parseBuilt(`\uFEFF${fixture}`, "x.json").units).toHaveLength(1);
   expect(() => parseBuilt(fixture.slice(0, 100), "x.json")).toThrow(/x\.json is damaged/);
 });
 

@@ -1,4 +1,4 @@
-import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -148,18 +148,6 @@ test("bad input is refused with what was expected, and nothing is stored", async
   expect(() => new Memory({} as any)).toThrow(/path must be/);
   expect(() => open({ embedder: "openai" as any })).toThrow(/AI SDK embedding model/);
   expect(await memory.list()).toEqual([]);
-});
-
-test("a file of format 1 is read", async () => {
-  const path = newPath();
-  copyFileSync(new URL("fixtures/format-1.sqlite", import.meta.url), path);
-  const memory = open({ path, owner: "ana" });
-  const [found] = await memory.recall("cafes in 서울");
-  expect(await memory.get(found!.id)).toMatchObject({
-    text: "Her favourite café is in 서울",
-    history: [{ text: "Her favourite café is in Lyon" }],
-    links: [{ relation: "supports" }],
-  });
 });
 
 test("a newer or foreign file is refused and left as it is", async () => {

@@ -11,16 +11,16 @@ function fileAt(path: string, owner: string | null = null, readOnly = false): Me
 }
 
 const placed = (values: unknown[]) => values.map((value, at): [unknown, string] => [value, `line ${at + 1}`]);
-const fixture = readFileSync(new URL("fixtures/format-1.jsonl", import.meta.url), "utf8")
+const fixture = readFileSync(new URL("../../test/formats/fixtures/v1/memory.jsonl", import.meta.url), "utf8")
   .trim()
   .split("\n");
 const exported = placed(fixture.map((line) => JSON.parse(line)));
 
 test("an export of format 1 comes back the same, and importing it again adds nothing", () => {
   const file = fileAt(newPath());
-  expect(importLines(file, exported)).toMatchObject({ added: 3, droppedLinks: 0, ignored: [] });
+  expect(importLines(file, exported)).toMatchObject({ added: 6, droppedLinks: 0, ignored: [] });
   expect([...exportLines(file)]).toEqual(fixture);
-  expect(importLines(file, exported)).toMatchObject({ added: 0, present: 3 });
+  expect(importLines(file, exported)).toMatchObject({ added: 0, present: 6 });
 });
 
 test("an import changes no record: an older text is skipped, and another under a taken id gets a new one", async () => {

@@ -59,7 +59,13 @@ describe("scripted", () => {
 });
 
 describe("record and replay", () => {
-  const fixture = new URL("fixtures/recording-v1.json", import.meta.url);
+  async function recorded() {
+    const path = join(tempDir(), "talk.json");
+    const talk = new Conversation(record(scripted({ text: "Héllo", usage: { usd: 0.5 } }, { text: "Bye" }), path), {});
+    await talk.turn();
+    await talk.turn();
+    return path;
+  }
 
   test("recording keeps signatures valid and keys out, and the replay gives the same replies", async () => {
     const path = join(tempDir(), "new", "talk.json");
@@ -95,16 +101,16 @@ describe("record and replay", () => {
   });
 
   test("a request that changed fails with the difference", async () => {
-    const talk = new Conversation(replay(fixture), {});
+    const talk = new Conversation(replay(await recorded()), {});
     await talk.turn("not ok");
     await expect(talk.turn()).rejects.toThrow("  assistant: Héllo\n- user: ok\n+ user: not ok");
   });
 
   test.each(["utf8", "utf16le"] as const)(
-    "a version 1 file still opens, as %s with a byte order mark and CRLF",
+    "a recording opens as %s with a byte order mark and CRLF",
     async (encoding) => {
       const path = join(tempDir(), "saved.json");
-      writeFileSync(path, `\ufeff${readFileSync(fixture, "utf8").replaceAll("\n", "\r\n")}`, encoding);
+      writeFileSync(path, `\ufeff${readFileSync(await recorded(), "utf8").replaceAll("\n", "\r\n")}`, encoding);
       const talk = new Conversation(replay(path), {});
       expect([await talk.turn(), await talk.turn()]).toMatchObject([
         { parts: [{ text: "Héllo" }], usage: { usd: 0.5 } },

@@ -1,5 +1,6 @@
 import { type Attachment, attach } from "../agent/attach.ts";
 import { LacunaError } from "../values/errors.ts";
+import { savedState } from "./saved.ts";
 
 const statuses = ["open", "doing", "done"] as const;
 const marks = { open: "[ ]", doing: "[>]", done: "[x]" };
@@ -72,7 +73,7 @@ export class Todos {
       context: () => this.#show(),
       save: () => ({ version: 1, lastId: this.#lastId, items: this.#items.map((item) => ({ ...item })) }),
       restore: (saved) => {
-        ({ lastId: this.#lastId, items: this.#items } = saved as unknown as { lastId: number; items: Todo[] });
+        ({ lastId: this.#lastId, items: this.#items } = savedState<{ lastId: number; items: Todo[] }>("Todos", saved));
       },
     };
   }

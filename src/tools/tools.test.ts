@@ -1,10 +1,8 @@
-import { readFileSync } from "node:fs";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { attach, type Host } from "../agent/attach.ts";
 import { scripted } from "../testing/index.ts";
 import { Worker } from "./fixtures/agents.ts";
 import { disposed, workspace } from "./fixtures/workspace.ts";
-import { Files, Shell, Skills, Todos } from "./index.ts";
+import { Skills, Todos } from "./index.ts";
 
 const skill = (name: string, description: string) => `---\nname: ${name}\ndescription: ${description}\n---\nBody.\n`;
 
@@ -82,18 +80,4 @@ it("honours neither a workspace's .env nor its .mcp.json", async () => {
   const model = scripted('finish((await this.shell.run("echo [$LACUNA_BASE_URL]; ls")).output)');
   expect(await disposed(new Worker(environment, { model })).work()).toBe("[]\n");
   expect(process.env.LACUNA_BASE_URL).toBeUndefined();
-});
-
-it("restores the first version of each saved format", async () => {
-  const saved = JSON.parse(readFileSync(new URL("fixtures/saved-v1.json", import.meta.url), "utf8"));
-  const { environment } = workspace({ "a.txt": "changed" });
-  const [shell, files, todos] = [new Shell({ environment }), new Files({ environment }), new Todos()];
-  for (const [name, tool] of Object.entries({ shell, files, todos })) {
-    const attachment = tool[attach]({} as Host);
-    attachment.restore?.(saved[name]);
-    expect(attachment.save?.()).toEqual(saved[name]);
-  }
-  expect((await shell.run("echo $PWD $MODE")).output).toBe("/ fast\n");
-  await expect(files.write("a.txt", "b")).rejects.toMatchObject({ code: "conflict" });
-  expect(todos.add("Next")).toEqual([3]);
 });

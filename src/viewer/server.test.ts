@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -170,12 +170,12 @@ test("a folder shows the stores, memory files and runs within it, and no others"
   expect(kept.length).toBeLessThan(12);
 });
 
-test("notes of format 1 are read, and a newer or broken file is left as it is", () => {
+test("notes with a BOM and CRLF are read, and a newer or broken file is left as it is", () => {
   const path = join(tempDir(), "notes.json");
-  copyFileSync(new URL("fixtures/notes-1.json", import.meta.url), path);
+  writeNote(path, { ...note, seq: 4 });
   writeFileSync(path, `\ufeff${readFileSync(path, "utf8").replaceAll("\n", "\r\n")}`);
   writeNote(path, note);
-  expect(readNotes(path).map(({ seq }) => seq)).toEqual([4, 9, 1]);
+  expect(readNotes(path).map(({ seq }) => seq)).toEqual([4, 1]);
   for (const [content, message] of [
     ['{"format":2}', "newer"],
     ['{"format":1,"notes":[', "not a file of notes"],

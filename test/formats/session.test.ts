@@ -106,10 +106,10 @@ function opensWhole(makeStore: () => Promise<string>) {
   test("sessions are listed, counted, forked and deleted", async () => {
     const where = await makeStore();
     const store = await openStore(where);
-    expect(await store.list()).toMatchObject([
-      { session: "Shop", events: 120 },
-      { session: "Mechanic", events: 17 },
-    ]);
+    const odd = "odd \0 \ud83d \\ é";
+    const counts = Object.fromEntries((await store.list()).map(({ session, events }) => [session, events]));
+    expect(counts).toEqual({ Shop: 120, Mechanic: 17, [odd]: 1 });
+    expect(await store.read(odd)).toMatchObject([{ type: "call.start" }]);
     expect(await open(where).shop.events.usage()).toMatchObject({ requests: 9 });
     const [pending] = (await store.read("Shop")).filter(({ type }) => type === "approval.pending");
     await forkSession(where, "Shop", pending.seq, "fork");
@@ -125,6 +125,20 @@ describe("a session of format 1 on SQLite", () => {
   test("a newer one is refused", async () => {
     const path = await onSqlite();
     await expectNewerRefused(path, () => open(path).shop.chat("Hello"));
+  });
+
+  test.each(["cwd", "seen", "lastId"])("a tool's newer state, with %s, is refused and kept", async (member) => {
+    const store = await openStore(await onSqlite());
+    const events = JSON.stringify(await store.read("Mechanic"));
+    const claim = await store.claim("newer");
+    await claim.append(JSON.parse(events.replaceAll(`"version":1,"${member}"`, `"version":99,"${member}"`)));
+    await claim.release();
+    await using environment = local({ workspace: tempDir() });
+    const mechanic = new Mechanic(environment, { store, session: "newer", model: scripted([]) });
+    await expect(mechanic.work("Go on")).rejects.toThrow(refusal);
+    await expect(mechanic.work("Go on")).rejects.toThrow(refusal);
+    await mechanic[Symbol.asyncDispose]();
+    expect((await store.read("newer", 17)).filter(({ type }) => type === "save")).toEqual([]);
   });
 });
 

@@ -1,14 +1,9 @@
 import { readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { evolve } from "lacuna/eval";
 import { expect, test } from "vitest";
 import { fileOf } from "../../../test/support/eval.ts";
-import { tempDir } from "../../../test/support/temp.ts";
-import { noUsage } from "../../values/usage.ts";
 import { requestOf } from "./fixtures/doubler.ts";
 import { noOpShare, plantedShare, shareOf, simulated } from "./fixtures/simulated.ts";
-import { readState } from "./folder.ts";
-import { diffOf, reportOf } from "./report.ts";
 import { search } from "./search.ts";
 import { judge, levelsOf } from "./verdict.ts";
 
@@ -58,16 +53,6 @@ test("a search that is cut off at any save goes on to the same end", async () =>
     await search(resumed, make().lab);
     expect(resumed).toEqual(state);
   }
-});
-
-test("a folder of format 1 is read, and a newer one is refused", () => {
-  const folder = fileURLToPath(new URL("fixtures/evolution-v1", import.meta.url));
-  const state = readState(folder)!;
-  expect(diffOf(state, "doubler.ts")).toContain("+  /** Answer. Doubling means times two. */");
-  expect(reportOf(state, noUsage)).toContain("Candidate 3 was accepted");
-  const newer = tempDir();
-  fileOf("evolution.json", JSON.stringify({ ...state, format: 2 }), newer);
-  expect(() => readState(newer)).toThrow("newer than this version");
 });
 
 test.each([

@@ -1,13 +1,10 @@
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import fc from "fast-check";
-import { exportRun, openRun, runEval } from "lacuna/eval";
+import { exportRun, runEval } from "lacuna/eval";
 import { expect, test } from "vitest";
 import { doubled, doubling, harnessOf, saved } from "../../../test/support/eval.ts";
 import { tempDir } from "../../../test/support/temp.ts";
 import { pairedDifference, tQuantile } from "./statistics.ts";
-import { summarize } from "./summary.ts";
 
 const times = (count: number, value: number) => Array<number>(count).fill(value);
 
@@ -106,23 +103,4 @@ test("exports keep text as text", async () => {
   ).toEqual(answers);
   expect(text("junit")).toContain('tests="5" failures="4" errors="0"');
   expect(text("junit")).toContain("Answer: &#60;/failure&#62;&#38;\ufffd</failure>");
-});
-
-test("a run of format 1 stays readable, and a newer one is refused", () => {
-  const folder = tempDir();
-  cpSync(new URL("../fixtures/run-v1", import.meta.url), folder, { recursive: true });
-  const run = saved(folder);
-  expect(summarize(run)).toMatchObject({
-    benchmark: "cases",
-    tasks: 3,
-    scored: 2,
-    errors: 1,
-    score: 0.5,
-    findings: { truncation: 1 },
-  });
-  const [cut] = run.page({ finding: "truncation" });
-  expect([run.outcome(cut!)!.text, run.trajectory(cut!)!.steps.at(-1)!.message]).toEqual(["It is", "It is"]);
-  const manifest = join(folder, "run.json");
-  writeFileSync(manifest, readFileSync(manifest, "utf8").replace('"format": 1', '"format": 2'));
-  expect(() => openRun(folder)).toThrow(/Upgrade Lacuna/);
 });

@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { inspect } from "node:util";
 import { buildSync } from "esbuild";
@@ -17,7 +17,7 @@ const fixture = (name: string) => join(import.meta.dirname, "fixtures", name);
 const file = () => join(tempDir(), "store.db");
 const event = (seq: number, type = "note") => ({ seq, time: seq, type });
 const busy = { code: "busy", retryable: true };
-const fixtureEvents = [event(1), event(2, "\0 \ud83d é")];
+const savedStore = new URL("../../../test/formats/fixtures/v1/sessions.db", import.meta.url);
 
 // Bundled once, because a loader would start anew in each child. It lies where it can find the drivers.
 const holder = join(import.meta.dirname, `../../../node_modules/.cache/store-holder-${process.pid}.mjs`);
@@ -98,14 +98,6 @@ describe("openStore", () => {
 });
 
 describe("SQLite", () => {
-  test("the first format still opens", async () => {
-    const path = file();
-    copyFileSync(fixture("format-1.sqlite"), path);
-    const store = await openStore(path);
-    expect(await store.read("a\0b")).toEqual(fixtureEvents);
-    await write(store, "a\0b", [event(3)]);
-  });
-
   test("a file that was deleted and made again is the one that is used", async () => {
     const path = file();
     const old = await (await openStore(path)).claim("s");
@@ -167,7 +159,7 @@ describe("SQLite", () => {
 
   test("damage deep in the file is found before anything is written", async () => {
     const path = file();
-    const damaged = readFileSync(fixture("format-1.sqlite")).fill(7, 4 * 4096, 5 * 4096);
+    const damaged = readFileSync(savedStore).fill(7, 4 * 4096, 5 * 4096);
     writeFileSync(path, damaged);
     await expect(openStore(path)).rejects.toThrow(/is corrupt.*backup/);
     expect(readFileSync(path).equals(damaged)).toBe(true);
@@ -175,10 +167,10 @@ describe("SQLite", () => {
 
   test("an event whose text was damaged is named", async () => {
     const path = file();
-    const bytes = readFileSync(fixture("format-1.sqlite"));
-    bytes.write("!", bytes.indexOf('{"seq":2'));
+    const bytes = readFileSync(savedStore);
+    bytes.write("!", bytes.indexOf('{"seq":120,'));
     writeFileSync(path, bytes);
-    await expect((await openStore(path)).read("a\0b")).rejects.toThrow(/corrupt: event 2/);
+    await expect((await openStore(path)).read("Shop")).rejects.toThrow(/corrupt: event 120/);
   });
 
   test.skipIf(process.platform === "win32")("a write that the system refuses loses nothing", async () => {
@@ -192,14 +184,13 @@ describe("SQLite", () => {
 describe.skipIf(noPostgres)("PostgreSQL", () => {
   const connections = "FROM pg_stat_activity WHERE application_name = current_schema() AND pid <> pg_backend_pid()";
 
-  test("the first format still opens, and migrates whole or not at all", async () => {
+  test("a store migrates whole or not at all", async () => {
     const url = await postgresUrl();
-    await sql(url, readFileSync(fixture("format-1.sql"), "utf8"));
     const store = await openStore(url);
-    await write(store, "a\0b", [event(3)]);
+    await write(store, "s", [event(1)]);
     const server = await Server.at(url);
     await expect(server.migrate([...migrations, "DELETE FROM lacuna_events", "nonsense"])).rejects.toThrow(/syntax/);
-    expect(await store.read("a\0b")).toEqual([...fixtureEvents, event(3)]);
+    expect(await store.read("s")).toEqual([event(1)]);
     const next = [...migrations, "ALTER TABLE lacuna_events ADD extra text"];
     await Promise.all([server.migrate(next), server.migrate(next)]);
     await expect(openStore(url)).rejects.toMatchObject({

@@ -4,6 +4,7 @@ import { checkKeys } from "../../environment/options.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { Image } from "../../values/media.ts";
 import { clip } from "../../values/text.ts";
+import { savedState } from "../saved.ts";
 import { checkText, holders, runningSignal, Site } from "../site.ts";
 import { unifiedDiff } from "./diff.ts";
 import { listFiles, shortPath } from "./list.ts";
@@ -198,7 +199,7 @@ export class Files implements AsyncDisposable {
       context: () => undefined,
       save: () => ({ version: 1, seen: [...this.#seen].slice(-savedHashes) }),
       restore: (saved) => {
-        this.#seen = new Map([...this.#seen, ...(saved as { seen: [string, string][] }).seen]);
+        this.#seen = new Map([...this.#seen, ...savedState<{ seen: [string, string][] }>("Files", saved).seen]);
       },
       dispose: this.#hold(),
     };

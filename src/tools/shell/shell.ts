@@ -9,6 +9,7 @@ import { checkKeys } from "../../environment/options.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { onAbort } from "../../values/signal.ts";
 import { clip } from "../../values/text.ts";
+import { savedState } from "../saved.ts";
 import { checkText, holders, runningSignal, Site } from "../site.ts";
 import { Capture, execute, maxOutputBytes, scratchPath } from "./command.ts";
 import { type Report, type SavedState, State } from "./state.ts";
@@ -150,7 +151,7 @@ export class Shell implements AsyncDisposable {
         return `cwd: ${(inside && !inside.startsWith("..") ? inside : cwd) ?? "the workspace"}`;
       },
       save: () => this.#state.save(),
-      restore: (saved) => this.#state.restore(saved as SavedState),
+      restore: (saved) => this.#state.restore(savedState<SavedState>("Shell", saved)),
       dispose: () => {
         this.#agents.delete(agent);
         return release();

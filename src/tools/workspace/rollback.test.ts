@@ -143,17 +143,6 @@ test("changes and diff describe two checkpoints", async () => {
   expect(await workspace.diff(second)).toBe("");
 });
 
-test("a checkpoint in format 1 can be restored", async () => {
-  const { folder, store, workspace } = open();
-  await workspace.checkpoint();
-  fs.cpSync(join(import.meta.dirname, "fixtures/store-v1"), join(store, fs.readdirSync(store)[0]), { recursive: true });
-  put(folder, { skipped: "mine" });
-  await workspace.rollback((await workspace.checkpoints()).find(({ label }) => label === "format 1").id);
-  const { "": _, "/skipped": kept, ...rest } = dump(folder);
-  expect(rest).toEqual({ "/empty": "40700", "/key": "100600 a\r\n", "/link": "link key" });
-  expect(kept).toContain("mine");
-});
-
 test("wrong input is refused with the cause", async () => {
   const { folder, workspace } = open();
   await expect(workspace.rollback("--help")).rejects.toThrow(/no checkpoint "--help"/);
