@@ -108,10 +108,15 @@ it.each([false, true])("reports a crash, starts again, and hides keys (in an env
   await expect(mcp({ command: "no-such-program", environment }).callTool("a")).rejects.toThrow("could not be started");
 });
 
-it("tells the server when a call is cancelled, or has been silent too long", async () => {
-  const server = disposed(mcp({ ...fixture("odd"), seconds: 2 }));
+it("tells the server when a call is cancelled", async () => {
+  const server = disposed(mcp(fixture("odd")));
+  // The server reads requests in order, so once it has answered a later one it has the one that hangs.
   const model = scripted(`const job = this.jobs.start("wait", () => this.server.hang());
-    await new Promise((done) => setTimeout(done, 100)); job.cancel(); finish(await this.server.cancelled())`);
+    await this.server.cancelled(); await this.server.cancelled(); job.cancel(); finish(await this.server.cancelled())`);
   expect(await new Caller(server, { model }).work()).toBe("1");
+});
+
+it("gives up on a call that has been silent too long", async () => {
+  const server = disposed(mcp({ ...fixture("odd"), seconds: 2 }));
   await expect(server.callTool("hang")).rejects.toMatchObject({ code: "limit" });
 });

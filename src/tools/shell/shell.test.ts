@@ -2,6 +2,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
+import { manualLimit } from "../../../test/support/limit.ts";
 import { tempDir } from "../../../test/support/temp.ts";
 import type { Environment } from "../../environment/environment.ts";
 import { quote } from "../../environment/host.ts";
@@ -24,7 +25,7 @@ async function expectEnded(shell: Shell, pids: string) {
   await vi.waitFor(async () => {
     const { output } = await shell.run(`for pid in ${pids}; do cut -d' ' -f3 /proc/$pid/stat 2>/dev/null; done`);
     expect(output).not.toMatch(/[^Z\s]/);
-  });
+  }, 30_000);
 }
 
 describe.each([
@@ -106,10 +107,17 @@ it("stops endless output, spills it to a capped file, and removes that when disp
 });
 
 it("ends the whole group at the time limit, though it ignores SIGTERM and has a full pipe", async () => {
-  const { shell } = open();
-  const command = "trap '' TERM; sleep 99 & echo $!; yes | sleep 99 & echo $!; cd src; wait";
-  const { stopped, output } = await shell.run(command, { seconds: 1, input: "x".repeat(1 << 20) });
-  expect([stopped, output]).toEqual([expect.stringContaining("over 1 seconds"), expect.stringMatching(/^\d+\n\d+\n$/)]);
+  const { dir, shell } = open();
+  const { seconds, expire } = manualLimit();
+  const command = "trap '' TERM; sleep 99 & echo $!; yes | sleep 99 & echo $!; touch begun; cd src; wait";
+  const running = shell.run(command, { seconds, input: "x".repeat(1 << 20) });
+  await vi.waitUntil(() => existsSync(join(dir, "begun")), 30_000);
+  await expire();
+  const { stopped, output } = await running;
+  expect([stopped, output]).toEqual([
+    expect.stringContaining(`over ${seconds} seconds`),
+    expect.stringMatching(/^\d+\n\d+\n$/),
+  ]);
   await expectEnded(shell, output.replaceAll("\n", " "));
 });
 

@@ -1,5 +1,8 @@
+import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { manualLimit } from "../../../../test/support/limit.ts";
+import { tempDir } from "../../../../test/support/temp.ts";
 import { attempt } from "./fixtures/task.ts";
 
 afterEach(() => void vi.unstubAllEnvs());
@@ -49,8 +52,12 @@ describe("command", () => {
   });
 
   test("is stopped at the time limit, and what it left is scored", async () => {
-    const result = await run("touch done.txt; sleep 600", {}, { limits: { seconds: 3 } });
-    expect(result).toMatchObject({ score: 1, stopped: expect.stringContaining("seconds") });
+    const { seconds, expire } = manualLimit();
+    const begun = `${tempDir()}/begun`;
+    const running = run(`touch done.txt ${begun}; sleep 600`, {}, { limits: { seconds } });
+    await vi.waitUntil(() => existsSync(begun), 60_000);
+    await expire();
+    expect(await running).toMatchObject({ score: 1, stopped: expect.stringContaining("seconds") });
   });
 
   test("may leave a server running, and is stopped if it floods its output", async () => {
