@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } fr
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { tempDir } from "../../test/support/temp.ts";
-import { type Format, isLocked, lockFile, openDatabase } from "./sqlite.ts";
+import { type Format, openDatabase } from "./sqlite.ts";
 
 const v1: Format = { name: "notebook", applicationId: 7, migrations: ["CREATE TABLE notes (value)"] };
 const then = (...scripts: string[]): Format => ({ ...v1, migrations: [...v1.migrations, ...scripts] });
@@ -123,13 +123,4 @@ test("a full file is left as it was, and is usable once there is room", () => {
   expect(readFileSync(path).equals(before)).toBe(true);
   full.get("PRAGMA max_page_count = 1000");
   expect(insert()).toBe(1);
-});
-
-test("looking at a lock does not undo it", () => {
-  const path = join(tempDir(), "lock");
-  expect(isLocked(path)).toBe(false);
-  const unlock = lockFile(path);
-  expect([isLocked(path), isLocked(path)]).toEqual([true, true]);
-  unlock();
-  expect(isLocked(path)).toBe(false);
 });

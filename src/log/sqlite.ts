@@ -1,8 +1,17 @@
 import { existsSync, mkdirSync, statSync } from "node:fs";
-import { createRequire } from "node:module";
 import { dirname } from "node:path";
-import { pathToFileURL } from "node:url";
 import { LacunaError, messageOf } from "../values/errors.ts";
+import {
+  attach,
+  attempt,
+  type Bound,
+  type Connection,
+  detach,
+  driver,
+  result,
+  resultCode,
+  type Statement,
+} from "../values/sqlite-driver.ts";
 
 /** A string must not hold NUL, and its lone surrogates become U+FFFD. JSON text is safe from both. */
 export type SqlValue = string | number | null | Uint8Array;
@@ -27,57 +36,8 @@ export interface Database {
   close(): void;
 }
 
-type Bound = SqlValue | bigint;
-
-interface Statement {
-  run(...values: (Bound | Bound[])[]): { changes: number };
-  all(...values: (Bound | Bound[])[]): Record<string, unknown>[];
-}
-
-interface Connection {
-  exec(sql: string): void;
-  prepare(sql: string): Statement;
-  close(): void;
-}
-
-type Driver = new (path: string) => Connection;
-
 const busyMilliseconds = 10_000;
 const maxStatements = 200;
-let loaded: { Driver: Driver; builtin: boolean } | undefined;
-
-function builtinDriver(): Driver | undefined {
-  const { emitWarning } = process;
-  // Loading is synchronous, so the only warning dropped is the one that calls the module experimental.
-  process.emitWarning = () => {};
-  try {
-    const found = (process.getBuiltinModule("node:sqlite") as { DatabaseSync: Driver } | undefined)?.DatabaseSync;
-    // Releases from before `location` lack FTS5 or file: URIs.
-    return found && "location" in found.prototype ? found : undefined;
-  } finally {
-    process.emitWarning = emitWarning;
-  }
-}
-
-function driver(): { Driver: Driver; builtin: boolean } {
-  if (loaded) return loaded;
-  const builtin = builtinDriver();
-  try {
-    loaded = { Driver: builtin ?? createRequire(import.meta.url)("libsql"), builtin: builtin !== undefined };
-    return loaded;
-  } catch (cause) {
-    const advice = "Use Node 22.16 or later, or run: npm install libsql";
-    throw new LacunaError("unsupported", `No SQLite driver could be loaded. ${advice}`, { cause });
-  }
-}
-
-/** SQLite's primary result code, from either driver. */
-function resultCode(error: unknown): number {
-  const { errcode, rawCode } = error as { errcode?: number; rawCode?: number };
-  return (errcode ?? rawCode ?? 0) & 0xff;
-}
-
-const result = { busy: 5, readOnly: 8, io: 10, corrupt: 11, full: 13, cannotOpen: 14, tooBig: 18, notADatabase: 26 };
 
 function explain(cause: unknown, path: string, name: string): LacunaError {
   if (cause instanceof LacunaError) return cause;
@@ -209,24 +169,6 @@ class AttachedFile implements Database {
   }
 }
 
-function attach(path: string, mode: string): string {
-  return `ATTACH '${pathToFileURL(path).href.replaceAll("'", "''")}?mode=${mode}' AS file`;
-}
-
-function attempt(connection: Connection | undefined, sql: string): void {
-  try {
-    connection?.exec(sql);
-  } catch {
-    // There was nothing to undo: SQLite rolls back by itself after some errors.
-  }
-}
-
-function detach(connection: Connection): void {
-  attempt(connection, "ROLLBACK");
-  attempt(connection, "DETACH file");
-  connection.close();
-}
-
 /** The file's version, which is 0 while it is empty. Refuses a foreign or newer file. */
 function versionOf(path: string, format: Format): number {
   if (!existsSync(path)) return 0;
@@ -300,32 +242,5 @@ export function openDatabase(path: string, format: Format, options: { readOnly?:
     return new AttachedFile(path, format.name, options.readOnly ? "ro" : "rw");
   } catch (error) {
     throw explain(error, path, format.name);
-  }
-}
-
-/** Makes an empty file and locks it until the returned function is called or the process dies. */
-export function lockFile(path: string): () => void {
-  const connection = new (driver().Driver)(":memory:");
-  try {
-    connection.exec(`${attach(path, "rwc")}; PRAGMA file.journal_mode = MEMORY; BEGIN EXCLUSIVE`);
-    return () => detach(connection);
-  } catch (error) {
-    detach(connection);
-    throw explain(error, path, "lock file");
-  }
-}
-
-/** Whether anyone, in this process or another, holds `lockFile(path)`. */
-export function isLocked(path: string): boolean {
-  const connection = new (driver().Driver)(":memory:");
-  try {
-    connection.exec(`PRAGMA busy_timeout = 0; ${attach(path, "ro")}; PRAGMA file.schema_version`);
-    return false;
-  } catch (error) {
-    if (resultCode(error) === result.busy) return true;
-    if (!existsSync(path)) return false;
-    throw explain(error, path, "lock file");
-  } finally {
-    detach(connection);
   }
 }

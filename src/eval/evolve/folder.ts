@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { isLocked, lockFile, newerFormat } from "../../log/sqlite.ts";
+import { newerFormat } from "../../log/sqlite.ts";
 import { readTextFile } from "../../values/decode.ts";
-import { LacunaError } from "../../values/errors.ts";
+import { lockFile } from "../../values/lock.ts";
 import { withoutSecrets } from "../../values/secrets.ts";
 import { noUsage, type Usage } from "../../values/usage.ts";
 import { isRecord, parseJson } from "../data/records.ts";
@@ -36,15 +36,12 @@ export function writeState(folder: string, state: State): void {
 
 /** Starts an evolution in the folder or takes up the one that is there, and holds it until `unlock`. */
 export function openFolder(folder: string, setup: Setup): { state: State; unlock(): void } {
-  const lock = join(folder, ".lock");
   mkdirSync(folder, { recursive: true });
   const names = readdirSync(folder);
   if (!names.includes(name) && names.some((other) => !other.startsWith(".") && !other.startsWith(name))) {
     throw refusal(`${folder} is not empty, and holds no evolution. Choose another --out.`);
   }
-  if (isLocked(lock))
-    throw new LacunaError("busy", `Another process is working on ${folder}. Wait for it, or stop it.`);
-  const unlock = lockFile(lock);
+  const unlock = lockFile(join(folder, ".lock"), folder);
   try {
     const { alpha, rounds, program, target } = setup;
     const identity = withoutSecrets(setup.identity);

@@ -1,7 +1,8 @@
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { isLocked, lockFile, openDatabase } from "../../log/sqlite.ts";
+import { openDatabase } from "../../log/sqlite.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
+import { lockFile } from "../../values/lock.ts";
 import { redactor } from "../../values/secrets.ts";
 import type { Attempt, Work } from "../attempt/attempt.ts";
 import { isRun, type Manifest, mustMatch, readManifest, writeManifest } from "./manifest.ts";
@@ -34,12 +35,8 @@ export class RunWriter extends SavedRun {
 
   /** Starts the run of this manifest, or takes up the one that is there. */
   static open(folder: string, manifest: Manifest, secrets?: Readonly<Record<string, string>>): RunWriter {
-    const lock = join(folder, ".lock");
     mkdirSync(folder, { recursive: true });
-    if (isLocked(lock)) {
-      throw new LacunaError("busy", `Another process is working on the run ${folder}. Wait for it, or stop it.`);
-    }
-    const unlock = lockFile(lock);
+    const unlock = lockFile(join(folder, ".lock"), `the run ${folder}`);
     try {
       checkFolder(folder, manifest);
       if (!isRun(folder)) writeManifest(folder, manifest);

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { realpathSync, rmSync, statSync } from "node:fs";
 import { LacunaError } from "../../values/errors.ts";
-import { corruptFile, type Database, type Format, isLocked, lockFile, openDatabase } from "../sqlite.ts";
+import { isLocked, lockFile } from "../../values/lock.ts";
+import { corruptFile, type Database, type Format, openDatabase } from "../sqlite.ts";
 import type { Claim, SessionInfo, Store, StoredEvent, StoreReader } from "../store.ts";
 import { held, lapsed, outOfOrder, parseEvents, seqRange, sessionInfo, storedName, toBatch } from "./rules.ts";
 

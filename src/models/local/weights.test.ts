@@ -41,7 +41,7 @@ test("a killed run's lock and half file do no harm, even if the hub ignores rang
 test("damaged bytes never become a model", async () => {
   const { cache } = await hub(one, (request, response) => isFile(request) && response.end(Buffer.alloc(data.length)));
   await expect(findWeights("acme/tiny")).rejects.toThrow(/checksum/);
-  expect(readdirSync(join(cache, "models/acme/tiny"))).toEqual([]);
+  expect(readdirSync(join(cache, "models/acme/tiny"))).toEqual(["lock"]);
 });
 
 test("a hub that keeps failing is given up on", async () => {
@@ -61,7 +61,7 @@ test("a quantization is not mistaken for a longer one or a projector, and all it
   await hub(Object.fromEntries(names.map((name) => [name, data])));
   const path = await findWeights("acme/tiny:F16");
   expect(basename(path)).toBe("a-F16-00001-of-00002.gguf");
-  expect(readdirSync(dirname(path))).toHaveLength(2);
+  expect(readdirSync(dirname(path)).filter((name) => name !== "lock")).toHaveLength(2);
   await expect(findWeights("acme/tiny:Q2_K")).rejects.toThrow(/no Q2_K GGUF file.*a-BF16\.gguf/);
 });
 

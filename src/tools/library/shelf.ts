@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { readTextFile, withLineFeeds } from "../../values/decode.ts";
 import { LacunaError } from "../../values/errors.ts";
-import { withLock } from "../workspace/lock.ts";
+import { withLock } from "../../values/lock.ts";
 import { namePattern } from "./describe.ts";
 
 export const mostChars = 100_000;
@@ -38,7 +38,7 @@ export class Shelf {
 
   /** Runs `work` while no one else saves to this folder. */
   exclusive<T>(work: () => Promise<T>): Promise<T> {
-    return withLock(this.#open(".lock"), work);
+    return withLock(this.#open(".lock"), work, { seconds: 600 });
   }
 
   write(name: string, file: string, text: string): void {

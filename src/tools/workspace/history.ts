@@ -1,12 +1,14 @@
-import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { isLocked, lockFile, withLock } from "../../values/lock.ts";
 import { type Checkpoint, type Listings, listCheckpoints, putCheckpoint, readCheckpoint } from "./checkpoints.ts";
-import { isOrphan, ownedName, withLock } from "./lock.ts";
 import { writeWhole } from "./objects.ts";
 import { restore } from "./restore.ts";
 import { Scanner } from "./scan.ts";
 import { differences, onDisk, type Tree } from "./tree.ts";
 
+const patience = { seconds: 600 };
 const beatMs = 1000;
 /** How long after its last beat a killed process, or a command of its, may still have written. */
 const graceMs = 5000;
@@ -27,18 +29,21 @@ export class History {
   readonly at: Location;
   readonly #scanner: Scanner;
   readonly #pledges: string;
+  /** Holds a lock for each pledge, under the same name, which lasts as long as the pledge's process. */
+  readonly #pledgeLocks: string;
   readonly #listings: Listings = new Map();
 
   constructor(at: Location) {
     this.at = at;
     this.#scanner = new Scanner(at.folder, at.store, at.ignore);
     this.#pledges = join(at.state, "pledges");
-    mkdirSync(this.#pledges, { recursive: true });
+    this.#pledgeLocks = join(at.state, "pledge-locks");
+    for (const folder of [this.#pledges, this.#pledgeLocks]) mkdirSync(folder, { recursive: true });
   }
 
   /** Runs `work` while no other transaction, merge or rollback does. */
   exclusive<T>(work: () => Promise<T>): Promise<T> {
-    return withLock(join(this.at.state, "turn"), work);
+    return withLock(join(this.at.state, "turn"), work, patience);
   }
 
   scan(like?: Tree, rules?: "now"): Promise<Tree> {
@@ -75,32 +80,38 @@ export class History {
 
   /** If the process dies during `work`, the next one to use the folder brings it to the checkpoint `id`. */
   async pledged<T>(id: string, work: () => Promise<T>): Promise<T> {
-    const file = join(this.#pledges, ownedName());
-    writeWhole(this.at.store, file, `${id} ${performance.timeOrigin + performance.now()}`);
+    const name = randomUUID();
+    const file = join(this.#pledges, name);
+    const unlock = lockFile(join(this.#pledgeLocks, name));
     const beat = setInterval(() => touch(file), beatMs).unref();
     try {
+      writeWhole(this.at.store, file, `${id} ${performance.timeOrigin + performance.now()}`);
       return await work();
     } finally {
       clearInterval(beat);
-      rmSync(file, { force: true });
+      this.#removePledge(name);
+      unlock();
     }
   }
 
+  #removePledge(name: string): void {
+    for (const folder of [this.#pledges, this.#pledgeLocks]) rmSync(join(folder, name), { force: true });
+  }
+
   #alone<T>(work: () => Promise<T>): Promise<T> {
-    return withLock(join(this.at.state, "files"), async () => {
-      await this.#recover();
-      return work();
-    });
+    const recovered = (): Promise<T> => this.#recover().then(work);
+    return withLock(join(this.at.state, "files"), recovered, patience);
   }
 
   async #recover(): Promise<void> {
     const { folder, store } = this.at;
     const pledges = readdirSync(this.#pledges)
-      .filter(isOrphan)
+      // A pledge that was kept meanwhile has no lock either, but it is gone.
+      .filter((name) => !isLocked(join(this.#pledgeLocks, name)) && existsSync(join(this.#pledges, name)))
       .map((name) => {
         const file = join(this.#pledges, name);
         const [id = "", made] = readFileSync(file, "utf8").split(" ");
-        return { file, id, made: Number(made), beat: statSync(file).mtimeMs };
+        return { name, file, id, made: Number(made), beat: statSync(file).mtimeMs };
       })
       .sort((a, b) => a.made - b.made);
     const [outermost] = pledges;
@@ -126,7 +137,7 @@ export class History {
         `Work in ${folder} was cut off, so it was brought to the checkpoint ${id}. The checkpoint ${found} holds what was there.`,
       );
     }
-    for (const pledge of pledges.toReversed()) rmSync(pledge.file);
+    for (const pledge of pledges.toReversed()) this.#removePledge(pledge.name);
   }
 }
 

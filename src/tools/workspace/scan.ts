@@ -139,11 +139,14 @@ export class Scanner {
     if (stats.isSymbolicLink()) {
       return { kind: "link", mode: 0, blob: putObject(this.#store, "blob", fs.readlinkSync(place, "buffer")) };
     }
+    const mode = stats.mode & 0o7777;
+    // An empty file may be a lock, which this process would lose by opening and closing it.
+    if (stats.size === 0) return { kind: "file", mode, blob: putObject(this.#store, "blob", Buffer.alloc(0)) };
     const fd = fs.openSync(place, readFlags);
     try {
       const large = stats.size > largeBytes ? await putLarge(this.#store, fd, stats.size) : undefined;
       const blob = large ?? putObject(this.#store, "blob", fs.readFileSync(fd));
-      return { kind: "file", mode: stats.mode & 0o7777, blob };
+      return { kind: "file", mode, blob };
     } finally {
       fs.closeSync(fd);
     }
