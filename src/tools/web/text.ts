@@ -1,14 +1,10 @@
 // From a page's bytes to text that a model can read.
+import type { FormatCallback, SelectorDefinition } from "html-to-text";
 import { LacunaError } from "../../values/errors.ts";
 import type { Fetched } from "./request.ts";
 
-const tags = (names: string): Set<string> => new Set(names.split(" "));
-const unseen = tags("script style template noscript svg iframe nav select");
-const paragraphs = tags("p h1 h2 h3 h4 h5 h6 pre table ul ol dl blockquote section article header footer figure hr");
-const lines = tags("br div li tr dt dd caption figcaption main aside details summary");
-
-/** The parser slows with the square of the depth, so a page is read only until it nests deeper than this. */
-const maxDepth = 1000;
+/** html-to-text slows with the square of the depth, so a page is read only until it nests deeper than this. */
+const maxDepth = 500;
 
 interface Text {
   title: string;
@@ -25,88 +21,82 @@ export async function textOf({ url, type, body }: Fetched): Promise<Text> {
   if (!isText)
     throw new LacunaError("unsupported", `${url.href} is ${kind || "binary data"}. Only HTML and text can be read.`);
   const isHtml = kind ? kind.includes("html") : /<html|<!doctype html/i.test(start);
-  // Without `stream`, Node 20 reads Windows-1252 as Latin-1.
-  const text = decoderOf(type, isHtml ? start : start.slice(0, 3)).decode(body, { stream: true });
+  const { decodeBuffer } = await import("encoding-sniffer");
+  const text = decodeBuffer(body, {
+    transportLayerEncodingLabel: /charset=["']?([\w-]+)/i.exec(type)?.[1],
+    defaultEncoding: "utf-8",
+    // Plain text declares itself only by a BOM: a <meta> in it is content.
+    maxBytes: isHtml ? 2048 : 3,
+  });
   return isHtml ? fromHtml(text, url) : { title: "", text };
 }
 
-function decoderOf(type: string, start: string): InstanceType<typeof TextDecoder> {
-  const marked = { "\xff\xfe": "utf-16le", "\xfe\xff": "utf-16be", "\xef\xbb": "utf-8" }[start.slice(0, 2)];
-  const stated = /charset=["']?([\w-]+)/i.exec(`${type} ${/<meta[^>]*charset[^>]*/i.exec(start) ?? ""}`)?.[1];
-  try {
-    return new TextDecoder(marked ?? stated);
-  } catch {
-    return new TextDecoder();
-  }
-}
+const each = (selectors: string, format: string, options?: object): SelectorDefinition[] =>
+  selectors.split(",").map((selector) => ({ selector, format, options }));
+
+const selectors: SelectorDefinition[] = [
+  ...each("script,style,template,noscript,svg,iframe,nav,select,img,[hidden]", "skip"),
+  ...each("table,ul,ol,dl,blockquote,figure,hr", "paragraph"),
+  ...each("dt,dd,caption,figcaption,details,summary", "block", { leadingLineBreaks: 1, trailingLineBreaks: 1 }),
+  ...[1, 2, 3, 4, 5, 6].flatMap((level) => each(`h${level}`, "marked", { prefix: "#".repeat(level), breaks: 2 })),
+  ...each("li", "marked", { prefix: "-", breaks: 1 }),
+  ...each("td,th", "cell"),
+  ...each("tr", "row"),
+  ...each("title", "title"),
+  ...each("a", "link"),
+];
 
 /** Headings, list items, table rows and links come out as in Markdown. Without `base`, links are only their text. */
 export async function fromHtml(html: string, base?: URL): Promise<Text> {
+  const { convert } = await import("html-to-text");
+  let title = "";
+  const formatters: Record<string, FormatCallback> = {
+    title({ children }) {
+      title ||= children.map(({ data }) => data).join("");
+    },
+    marked({ children }, walk, builder, { prefix, breaks }) {
+      builder.openBlock({ leadingLineBreaks: breaks });
+      walk(children, builder);
+      builder.closeBlock({ trailingLineBreaks: breaks, blockTransform: (text) => text && `${prefix} ${text}` });
+    },
+    row({ children }, walk, builder) {
+      builder.openBlock({ leadingLineBreaks: 1 });
+      walk(children, builder);
+      builder.closeBlock({ trailingLineBreaks: 1, blockTransform: (text) => text.replace(/\s+/g, " ").trim() });
+    },
+    cell({ children }, walk, builder) {
+      builder.addInline(" | ");
+      walk(children, builder);
+    },
+    link({ attribs: { href }, children }, walk, builder) {
+      const target = base && href && href[0] !== "#" ? URL.parse(href, base.href) : null;
+      const isLink = target !== null && /^https?:$/.test(target.protocol);
+      // The bracket comes with the first word, so that a link around a picture leaves nothing.
+      let words = 0;
+      builder.pushWordTransform((word) => (isLink && words++ === 0 ? `[${word}` : word));
+      walk(children, builder);
+      builder.popWordTransform();
+      if (words > 0) builder.addInline(`](${target})`, { noWordTransform: true });
+    },
+  };
+  const end = await tooDeepAt(html);
+  const text = convert(html.slice(0, end), {
+    baseElements: { selectors: [] },
+    limits: { maxInputLength: undefined },
+    wordwrap: false,
+    formatters,
+    selectors,
+  }).trim();
+  return { title: title.trim().replace(/\s+/g, " ").slice(0, 300), text, ...(end !== undefined && { cut: true }) };
+}
+
+async function tooDeepAt(html: string): Promise<number | undefined> {
   const { Parser } = await import("htmlparser2");
-  const parts: string[] = [];
-  let [title, due] = ["", ""];
-  let [depth, hiddenAt, inPre, inCell, inTitle] = [0, 0, 0, 0, false];
-  let link: { href: string; from: number } | undefined;
-  /** Space is owed, not written, so that nested blocks give one break. */
-  const owe = (space: string): void => {
-    const owed = inCell > 0 ? " " : space;
-    if (owed.length > due.length || due === " ") due = owed;
-  };
-  const write = (text: string): void => {
-    parts.push(parts.length > 0 ? due : "", text);
-    due = "";
-  };
-  const block = (name: string): void => {
-    if (paragraphs.has(name) || lines.has(name)) owe(paragraphs.has(name) ? "\n\n" : "\n");
-  };
+  let depth = 0;
   const parser: InstanceType<typeof Parser> = new Parser({
-    onopentag(name, { href, hidden }) {
-      if (++depth > maxDepth) parser.pause();
-      if (!hiddenAt && (unseen.has(name) || hidden !== undefined)) hiddenAt = depth;
-      if (hiddenAt) return;
-      block(name);
-      const mark = /^h[1-6]$/.test(name) ? "#".repeat(Number(name[1])) : { li: "-", td: "|", th: "|" }[name];
-      if (typeof mark === "string") {
-        owe(" ");
-        write(mark);
-        owe(" ");
-      }
-      inCell += Number(name === "td" || name === "th");
-      inPre += Number(name === "pre");
-      inTitle = name === "title";
-      const target =
-        name === "a" && base && href && href[0] !== "#" && URL.canParse(href, base.href) && new URL(href, base);
-      if (target && /^https?:$/.test(target.protocol)) link = { href: target.href, from: parts.length + 1 };
-    },
-    ontext(text) {
-      if (hiddenAt) return;
-      if (inTitle) title += text;
-      else if (inPre) write(text);
-      else {
-        if (/^\s/.test(text)) owe(" ");
-        if (text.trim()) write(text.trim().replace(/\s+/g, " "));
-        if (/\s/.test(text.slice(-1))) owe(" ");
-      }
-    },
-    onclosetag(name) {
-      const wasHidden = hiddenAt > 0;
-      if (depth-- === hiddenAt) hiddenAt = 0;
-      if (wasHidden) return;
-      inCell -= Number(name === "td" || name === "th");
-      inPre -= Number(name === "pre");
-      inTitle = false;
-      if (name === "a" && link && parts.length > link.from) {
-        parts[link.from] = `[${parts[link.from]}`;
-        parts.push("", `](${link.href})`);
-      }
-      if (name === "a") link = undefined;
-      block(name);
-    },
+    onopentag: () => ++depth > maxDepth && parser.pause(),
+    onclosetag: () => depth--,
   });
   parser.end(html);
-  return {
-    title: title.trim().replace(/\s+/g, " ").slice(0, 300),
-    text: parts.join(""),
-    ...(depth > maxDepth && { cut: true }),
-  };
+  return depth > maxDepth ? parser.endIndex + 1 : undefined;
 }

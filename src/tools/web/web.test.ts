@@ -48,6 +48,13 @@ test("compressed pages and other character sets are read", async () => {
   expect((await new Web({ allow: latin.allow }).read(latin.url)).text).toBe("café €");
 });
 
+test("a page is decoded as its header says, and links keep only what can be read and followed", async () => {
+  const links = '<a href="/p"><img src="p.png"></a> <a href="javascript:go()">go</a> <a href="b">a_b</a>';
+  const body = Buffer.concat([Buffer.from("b1b1bea9", "hex"), Buffer.from(`<meta charset=utf-8> ${links}`)]);
+  const { url, allow } = await serving(body, "text/html; charset=GBK");
+  expect((await new Web({ allow }).read(url)).text).toBe(`北京 go [a_b](${url}/b)`);
+});
+
 test("a long page comes in parts that join up, from one fetch", async () => {
   const whole = "ab😀".repeat(20);
   const { url, allow, requests } = await serving(whole, "text/plain");
