@@ -1,4 +1,4 @@
-import { appendFileSync, chmodSync, readFileSync, statSync } from "node:fs";
+import { appendFileSync, chmodSync, linkSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { applyPatch } from "diff";
 import fc from "fast-check";
@@ -140,7 +140,8 @@ it("refuses a hit whose line has changed, or that was edited already", async () 
   await expect(files.edit(first as never, "")).rejects.toMatchObject({ code: "conflict" });
 });
 
-const basic = ["sh", "cat", "stat", "grep", "xargs", "find", "head", "wc", "od", "iconv"];
+// What the smallest container images have: no ripgrep and no git.
+const programs = ["sh", "cat", "stat", "grep", "xargs", "find", "tar", "tr"];
 const tree = {
   ".gitignore": "dist\n",
   "dist/out.js": "total(1)\n",
@@ -150,16 +151,10 @@ const tree = {
   "src/data.bin": "total(\0",
 };
 
-describe.each([
-  ["ripgrep", undefined, false],
-  ["git and grep", [...basic, "git"], false],
-  ["find and grep", basic, true],
-])("with %s", (_, programs, listsIgnored) => {
+describe("with only the basic programs", () => {
   it("lists and searches", async () => {
-    const { files, environment } = open(tree, programs);
-    await environment.exec(["git", "init", "-q"]);
-    const ignored = listsIgnored ? ["dist/out.js"] : [];
-    expect(await files.list()).toEqual([".gitignore", ...ignored, "src/-v.py", "src/[id]/a:1:b.ts", "src/data.bin"]);
+    const { files } = open(tree, programs);
+    expect(await files.list()).toEqual([".gitignore", "src/-v.py", "src/[id]/a:1:b.ts", "src/data.bin"]);
     expect(await files.list("*.{py,ts}")).toEqual(["src/-v.py", "src/[id]/a:1:b.ts"]);
     expect(await files.list("src/*.{py,ts}")).toEqual(["src/-v.py"]);
     expect(await files.list("node_modules/x")).toEqual(["node_modules/x/index.js"]);
@@ -182,17 +177,62 @@ describe.each([
       latin: Buffer.from(`${text.slice(1)}\xff\xfe\n`, "latin1"),
       utf8: text,
     };
-    const { files, environment } = open(encoded, programs);
-    await environment.exec(["git", "init", "-q"]);
+    const { files } = open(encoded, programs);
     const hits = (line, text, paths = Object.keys(encoded)) => paths.map((path) => ({ path, line, text }));
     expect(await files.search(/^one$/)).toEqual(hits(1, "one"));
     expect(await open({ a: "oops\n" }, programs).files.search(/^(o)\1/)).toEqual(hits(1, "oops", ["a"]));
     expect(await files.search("café")).toEqual(hits(2, "café", ["-be", "l e", "utf8"]));
+    expect(await files.search("caf", "latin")).toEqual(hits(2, "[not shown: this file is not UTF-8 text]", ["latin"]));
+  });
+
+  it("follows ignore files above and below the folder that is listed", async () => {
+    const names = ["a.log", "x/b.log", "x/keep.log", "x/y/gen/c", "x/gen/d", "x/..e", "x/own"];
+    const rules = { ".gitignore": "\uFEFF*.log\r\n", "x/.gitignore": "!keep.log\n/gen/", ".git/info/exclude": "own" };
+    const { files } = open({ ...rules, ...Object.fromEntries(names.map((name) => [name, ""])) }, programs);
+    const listed = ["x/..e", "x/.gitignore", "x/keep.log", "x/y/gen/c"];
+    expect([await files.list(), await files.list("x")]).toEqual([[".gitignore", ...listed], listed]);
+  });
+
+  it("gives each hit its own file and line, whatever the files' names, sizes and endings", async () => {
+    const contents = {
+      a: "x\nmark",
+      empty: "",
+      big: `${"é😀\n".repeat(50_000)}mark\n`,
+      [`${"deep/".repeat(60)}é\n\\n`]: "mark",
+      "late.bin": `mark\n${"x".repeat(200_000)}\0`,
+    };
+    const { dir, files } = open(contents, programs);
+    linkSync(join(dir, "a"), join(dir, "b"));
+    symlinkSync("a", join(dir, "c"));
+    const places = async (where?) => (await files.search(/^mark$/, where)).map(({ path, line }) => [path, line]);
+    expect(await places()).toEqual([
+      ["a", 2],
+      ["b", 2],
+      ["big", 50_001],
+      [Object.keys(contents)[3], 1],
+    ]);
+    expect(await places("c")).toEqual([["c", 2]]);
+    expect(await open({}, programs).files.search(/^mark$/, join(dir, "b"))).toMatchObject([{ path: join(dir, "b") }]);
+  });
+
+  it("searches more files than fit on one command line", async () => {
+    const names = Array.from({ length: 800 }, (_, index) => `${"n".repeat(200)}${index}`);
+    const { files } = open(Object.fromEntries(names.map((name) => [name, name])), programs);
+    expect(await files.search("n")).toEqual(names.sort().map((path) => ({ path, line: 1, text: path })));
+  });
+
+  it("says what the environment lacks, where it would otherwise find nothing", async () => {
+    const { files } = open(
+      tree,
+      programs.filter((name) => name !== "tar"),
+    );
+    await expect(files.search("total")).rejects.toThrow("needs find, grep and tar");
   });
 });
 
 it("refuses a search with too many hits", async () => {
   await expect(open({ a: "x\n".repeat(10_001) }).files.search("x")).rejects.toMatchObject({ code: "limit" });
+  await expect(open({ a: "x\n".repeat(2e6) }).files.search("x")).rejects.toMatchObject({ code: "limit" });
 });
 
 it.skipIf(!(await confinementStatus()).ok)("works in a sandbox, and sees nothing outside it", async () => {

@@ -5,9 +5,9 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { Mount } from "../../environment/environment.ts";
 import { type Defer, isWithin, scratchFolder } from "../../environment/host.ts";
 import { LacunaError } from "../../values/errors.ts";
+import { literal } from "../ignore-rules.ts";
 import type { Location } from "./history.ts";
 import { restore } from "./restore.ts";
-import { literal } from "./rules.ts";
 import { nameOf, onDisk, type Path, parentOf, shown, type Tree, toBytes } from "./tree.ts";
 
 const dependencyFolders = ["node_modules", ".venv", "venv"];
@@ -53,7 +53,7 @@ export async function checkOut(
     ([path]) => !tree.entries.has(path) && tree.entries.get(parentOf(path))?.kind === "folder",
   );
   for (const [path, target] of links) symlinkSync(target, onDisk(folder, path));
-  const ignore = [...origin.ignore, ...links.map(([path]) => literal(path))];
+  const ignore = [...origin.ignore, ...links.map(([path]) => literal(shown(path)))];
   return {
     at: { folder, store: origin.store, state, group: `forks/${basename(state)}`, ignore },
     mounts: links.map(([, from]) => ({ from })),

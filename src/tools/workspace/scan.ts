@@ -2,12 +2,13 @@ import fs, { type Stats } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { LacunaError, messageOf } from "../../values/errors.ts";
+import { Rules } from "../ignore-rules.ts";
 import { git, readWhole } from "./git.ts";
 import { putLarge, putObject } from "./objects.ts";
 import { temporaryName } from "./restore.ts";
-import { Rules } from "./rules.ts";
 import { child, type Entry, lineage, nameOf, onDisk, type Path, parentOf, shown, type Tree } from "./tree.ts";
 
+const ignoredByDefault = ["node_modules", "__pycache__/"];
 const largeBytes = 4 << 20;
 /** The longest that a scan keeps other work waiting. */
 const stretchMs = 20;
@@ -48,7 +49,7 @@ export class Scanner {
   constructor(folder: string, store: string, ignore: readonly string[]) {
     this.#folder = folder;
     this.#store = store;
-    this.#rules = new Rules(ignore);
+    this.#rules = new Rules(ignoredByDefault, ignore);
     this.#root = { path: "", place: folder };
   }
 
@@ -78,7 +79,7 @@ export class Scanner {
     await this.#readable(folder, stats, 0o500, async () => {
       const items = this.#list(walk, folder, stats);
       const text = ignoreFiles ? ignoreFiles.get(folder.path) : readIgnoreFile(items.get(".gitignore"));
-      const rules = text ? above.within(folder.path, text) : above;
+      const rules = text ? above.within(shown(folder.path), text) : above;
       const tracked = items.has(".git") ? await this.#tracked(folder.path) : trackedAbove;
       for (const [name, item] of items) {
         const { path } = item;
@@ -174,7 +175,7 @@ function readIgnoreFile(item: Item | undefined): string | undefined {
 
 function isIgnored(item: Item, rules: Rules, isFolder: boolean): boolean {
   if (item.judged?.rules !== rules || item.judged.isFolder !== isFolder) {
-    item.judged = { rules, isFolder, isIgnored: rules.ignores(item.path, isFolder) };
+    item.judged = { rules, isFolder, isIgnored: rules.ignores(shown(item.path), isFolder) };
   }
   return item.judged.isIgnored && !item.isKept;
 }

@@ -6,13 +6,13 @@ import { realFolder, undoStack } from "../../environment/host.ts";
 import { checkKeys } from "../../environment/options.ts";
 import { sandbox } from "../../environment/sandbox.ts";
 import { LacunaError } from "../../values/errors.ts";
+import { matcher } from "../ignore-rules.ts";
 import { type Checkpoint, createStore, putFiles } from "./checkpoints.ts";
 import { type Check, checkChecks, type Failure, runChecks } from "./checks.ts";
 import { combine, stillMarked } from "./combine.ts";
 import { git } from "./git.ts";
 import { History } from "./history.ts";
 import { checkOut, dependenciesOf, storeFor } from "./places.ts";
-import { matcher } from "./rules.ts";
 import { type Change, changesOf, differences, type Path, type Tree } from "./tree.ts";
 
 export interface WorkspaceOptions {
