@@ -1,11 +1,12 @@
 // Attributes by OpenTelemetry's semantic conventions for generative AI, version 1.41. Others begin with `lacuna.`.
+
+import type { Attributes } from "@opentelemetry/api";
 import type { ModelReply, ModelRequest } from "../../models/model.ts";
 import type { MediaPart, Message, ReplyPart } from "../../values/message.ts";
 import { withoutSecrets } from "../../values/secrets.ts";
 import { clip } from "../../values/text.ts";
 import type { Usage } from "../../values/usage.ts";
 import { parsed } from "../loose.ts";
-import type { Attributes } from "./api.ts";
 
 const textChars = 16_000;
 /** A request holds its whole history, so without a bound the spans of a call would grow quadratically. */

@@ -1,3 +1,12 @@
+import {
+  type Attributes,
+  type ContextManager,
+  type Span,
+  SpanKind,
+  SpanStatusCode,
+  type Tracer,
+  trace,
+} from "@opentelemetry/api";
 import type { Plan } from "../../agent/call.ts";
 import { currentCall } from "../../agent/frame.ts";
 import type { Middleware } from "../../agent/options.ts";
@@ -5,7 +14,6 @@ import type { AgentEvent } from "../../log/events.ts";
 import { runTool } from "../../prompt/wording.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { defined } from "../loose.ts";
-import { type Attributes, type ContextManager, errorStatus, type Span, spanKey, spanKind, type Tracer } from "./api.ts";
 import {
   finishReason,
   modelAttributes,
@@ -19,7 +27,7 @@ import {
 
 export interface Setup {
   tracer: Tracer;
-  contexts: ContextManager;
+  contexts: Pick<ContextManager, "active" | "with">;
   content: boolean;
 }
 
@@ -68,7 +76,7 @@ export class CallSpans {
     const model = modelAttributes(request.model);
     const session = { "gen_ai.conversation.id": this.#plan.place.session.log.name };
     const attributes = { ...requestAttributes(request), ...model, ...session };
-    const span = this.#start(`chat ${model["gen_ai.request.model"]}`, attributes, spanKind.client);
+    const span = this.#start(`chat ${model["gen_ai.request.model"]}`, attributes, SpanKind.CLIENT);
     if (this.#setup.content) set(span, requestContent(request));
     return this.#around(span, async () => {
       const reply = await next();
@@ -140,14 +148,14 @@ export class CallSpans {
     }
   }
 
-  #start(name: string, attributes: Attributes, kind: number = spanKind.internal): Span {
+  #start(name: string, attributes: Attributes, kind: SpanKind = SpanKind.INTERNAL): Span {
     const { tracer, contexts } = this.#setup;
     return tracer.startSpan(name, { kind, attributes: defined(attributes) }, contexts.active());
   }
 
   #within<T>(span: Span, work: () => T): T {
     const { contexts } = this.#setup;
-    return contexts.with(contexts.active().setValue(spanKey, span), work);
+    return contexts.with(trace.setSpan(contexts.active(), span), work);
   }
 
   async #around<T>(span: Span, work: () => Promise<T>): Promise<T> {
@@ -174,7 +182,7 @@ export class CallSpans {
   /** An error's message may quote prompts and data, so it counts as content. */
   #fail(span: Span, type: string, message: string): void {
     set(span, { "error.type": type });
-    span.setStatus({ code: errorStatus, message: this.#text(message) ?? type });
+    span.setStatus({ code: SpanStatusCode.ERROR, message: this.#text(message) ?? type });
   }
 
   #text(text: string): string | undefined {

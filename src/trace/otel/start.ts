@@ -1,10 +1,15 @@
+import {
+  type ContextManager,
+  context,
+  type ProxyTracerProvider,
+  ROOT_CONTEXT,
+  type Tracer,
+  trace,
+} from "@opentelemetry/api";
 import { type Tracing, tracing } from "../../agent/tracing.ts";
 import { messageOf } from "../../values/errors.ts";
-import { ownContexts, registered, type Tracer } from "./api.ts";
-import { Exporter } from "./exporter.ts";
-import { capturesContent, destination, isSwitchedOff, warnOnce } from "./settings.ts";
-import { CallSpans } from "./spans.ts";
-import { OwnTracer } from "./tracer.ts";
+import type { DefaultSdk } from "./sdk.ts";
+import { CallSpans, type Setup } from "./spans.ts";
 
 export interface TracingOptions {
   /** An OpenTelemetry tracer. Default: the registered SDK's, else one that sends to `OTEL_EXPORTER_OTLP_ENDPOINT`. */
@@ -16,7 +21,8 @@ export interface TracingOptions {
   content?: boolean | undefined;
 }
 
-let own: { tracer: Tracer; exporter: Exporter } | undefined;
+let defaultSdk: Promise<DefaultSdk | undefined> | undefined;
+let ownContexts: Promise<ContextManager> | undefined;
 
 /**
  * Makes OpenTelemetry spans for every agent's calls from now on, and gives a function that undoes this. It is not
@@ -38,36 +44,47 @@ export function startTracing(options: TracingOptions = {}): () => void {
  * it. It takes two seconds at most and never rejects. An SDK's spans are flushed through that SDK.
  */
 export async function flushTraces(): Promise<void> {
-  await own?.exporter.flush();
+  await (await defaultSdk)?.flush();
 }
 
 export function tracingWith(options: TracingOptions): Tracing {
-  return (plan, run) => {
-    const sdk = registered();
-    const theirs = options.tracer ?? sdk.trace?.getTracer("lacuna");
-    const tracer = theirs ?? ownTracer();
-    if (!tracer) return run(plan);
-    const contexts = (theirs && sdk.context) ?? ownContexts;
-    return new CallSpans({ tracer, contexts, content: options.content ?? capturesContent() }, plan).run(run);
+  return async (plan, run) => {
+    const setup = await setupOf(options);
+    return setup ? new CallSpans(setup, plan).run(run) : run(plan);
   };
 }
 
-function ownTracer(): Tracer | undefined {
-  if (isSwitchedOff()) return undefined;
-  try {
-    if (!own) {
-      const exporter = new Exporter(destination());
-      const tracer = new OwnTracer((span) => exporter.add(span));
-      process.on("beforeExit", () => void exporter.finish());
-      process.on("exit", () => {
-        tracer.interrupt();
-        exporter.finishNow();
-      });
-      own = { tracer, exporter };
-    }
-    return own.tracer;
-  } catch (error) {
-    warnOnce("settings", `Lacuna sends no spans. ${messageOf(error)}`);
-    return undefined;
-  }
+/** Decided for each call, since an SDK may be registered at any time. */
+async function setupOf(options: TracingOptions): Promise<Setup | undefined> {
+  const theirs = options.tracer ?? (trace.getTracerProvider() as ProxyTracerProvider).getDelegateTracer("lacuna");
+  const tracer = theirs ?? (await defaultTracer());
+  if (!tracer) return undefined;
+  const contexts = theirs && hasContextManager() ? context : await unregisteredContexts();
+  const capture = variable("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT");
+  return { tracer, contexts, content: options.content ?? ["true", "span_only", "span_and_event"].includes(capture) };
+}
+
+const variable = (name: string): string => process.env[name]?.trim().toLowerCase() ?? "";
+
+async function defaultTracer(): Promise<Tracer | undefined> {
+  const exporters = variable("OTEL_TRACES_EXPORTER") || "otlp";
+  if (variable("OTEL_SDK_DISABLED") === "true" || !exporters.includes("otlp")) return undefined;
+  defaultSdk ??= import("./sdk.ts")
+    .then(({ DefaultSdk }) => new DefaultSdk())
+    .catch((error: unknown) => void process.emitWarning(`Lacuna sends no spans. ${messageOf(error)}`));
+  return (await defaultSdk)?.tracer;
+}
+
+/** Until a context manager is registered, the API's `with` has no effect. */
+function hasContextManager(): boolean {
+  const probe = ROOT_CONTEXT.setValue(Symbol("probe"), true);
+  return context.with(probe, () => context.active() === probe);
+}
+
+/** Keeps the parents of Lacuna's spans without taking the global place, which the user's SDK may want later. */
+function unregisteredContexts(): Promise<ContextManager> {
+  ownContexts ??= import("@opentelemetry/context-async-hooks").then(
+    ({ AsyncLocalStorageContextManager }) => new AsyncLocalStorageContextManager(),
+  );
+  return ownContexts;
 }

@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { Desk, deskModel } from "../fixtures/desk.ts";
-import { destination } from "./settings.ts";
+import { destination } from "./destination.ts";
 import { flushTraces } from "./start.ts";
 
 afterEach(() => void vi.unstubAllEnvs());
@@ -18,9 +18,11 @@ async function serve(listener: RequestListener) {
 
 test("the variable alone sends spans, calls go on while the collector hangs, and a passing fault loses none", async () => {
   const names: string[] = [];
+  let refusing = false;
   let held: (() => void) | undefined;
   const url = await serve(async (request, response) => {
     const body: any = await json(request);
+    if (refusing) return void response.writeHead(401, "No such key: secret").end("secret");
     if (!held) return void (held = () => response.writeHead(503).end());
     for (const span of body.resourceSpans[0].scopeSpans[0].spans) names.push(span.name);
     response.end("{}");
@@ -37,17 +39,22 @@ test("the variable alone sends spans, calls go on while the collector hangs, and
   held!();
   await expect.poll(async () => (await flushTraces(), names.length), { timeout: 30_000 }).toBe(30);
   expect(names.filter((name) => name === "invoke_agent Desk")).toHaveLength(2);
-  expect(warning.mock.calls).toEqual([[expect.stringContaining(`at ${url}: HTTP 503`)]]);
+  expect(warning).not.toHaveBeenCalled();
+  expect(Object.keys((globalThis as any)[Symbol.for("opentelemetry.js.api.1")] ?? {})).toEqual([]);
+
+  refusing = true;
+  vi.stubEnv("OTEL_SDK_DISABLED", "");
+  for (const _ of [1, 2]) await handle().then(flushTraces);
+  const message = `Spans could not be sent to the collector at ${url}: HTTP 401. Calls are not affected.`;
+  await expect.poll(() => warning.mock.calls, { timeout: 30_000 }).toEqual([[message]]);
 });
 
 test("the standard variables are read, and a wrong one is named without its value", () => {
   vi.stubEnv("OTEL_EXPORTER_OTLP_ENDPOINT", "https://collector.test/otlp/");
   vi.stubEnv("OTEL_EXPORTER_OTLP_HEADERS", "Authorization=Basic%20YQ==, team = a");
-  vi.stubEnv("OTEL_RESOURCE_ATTRIBUTES", "service.name=shop,stage=test");
   expect(destination()).toMatchObject({
     url: "https://collector.test/otlp/v1/traces",
     headers: { Authorization: "Basic YQ==", team: "a" },
-    resource: { "service.name": "shop", stage: "test" },
   });
   vi.stubEnv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "https://collector.test/mine");
   expect(destination().url).toBe("https://collector.test/mine");
