@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { Agent, type AgentOptions, type CallOptions, LacunaError, type Limits } from "../index.ts";
 import {
   type Brief,
@@ -10,6 +11,8 @@ import {
   Todos,
   Workspace,
 } from "../tools/index.ts";
+import { environmentOption } from "../tools/site.ts";
+import { abortSignal, callback, checkOptions, optionsOf, text } from "../values/options.ts";
 import { type Answer, type CoderProgress, type CoderResult, prove, type Trial } from "./proof.ts";
 
 const thread = "main";
@@ -32,6 +35,34 @@ export interface WorkOptions {
   key?: string | undefined;
   signal?: AbortSignal | undefined;
 }
+
+/** `Agent` checks its own options. They are named here so that a misspelling is matched against all of a Coder's. */
+const inherited = z.unknown();
+const coderOptions = optionsOf<CoderOptions>({
+  workspace: z.union([text, z.instanceof(Workspace, { error: "a Workspace" })]),
+  environment: environmentOption,
+  onProgress: callback,
+  model: inherited,
+  settings: inherited,
+  limits: inherited,
+  budget: inherited,
+  heartbeatSeconds: inherited,
+  onEvent: inherited,
+  middleware: inherited,
+  approve: inherited,
+  imports: inherited,
+  check: inherited,
+  sandbox: inherited,
+  store: inherited,
+  session: inherited,
+});
+
+const workOptions = optionsOf<WorkOptions>({
+  check: z.string().regex(/\S/, 'a command, such as "npm test"'),
+  plan: z.boolean(),
+  key: text,
+  signal: abortSignal,
+});
 
 /**
  * You are a software engineer, working in the user's project.
@@ -57,8 +88,9 @@ export class Coder extends Agent {
   readonly #tell: Trial["tell"];
   #isWorking = false;
 
-  constructor({ workspace, environment, onProgress = () => {}, ...options }: CoderOptions = {}) {
-    super(options);
+  constructor(options: CoderOptions = {}) {
+    const { workspace, environment, onProgress = () => {}, ...rest } = checkOptions(coderOptions, options, "new Coder");
+    super(rest);
     const folder = workspace ?? (environment ? undefined : ".");
     this.#workspace = typeof folder === "string" ? new Workspace(folder) : folder;
     this.#environment = environment ?? (this.#workspace as Workspace).environment();
@@ -74,9 +106,9 @@ export class Coder extends Agent {
    * Does what the user asks, until its check passes. Each task goes on from the ones before it.
    * @hidden
    */
-  async work(task: string, { check, plan, key = crypto.randomUUID(), signal }: WorkOptions = {}): Promise<CoderResult> {
+  async work(task: string, options: WorkOptions = {}): Promise<CoderResult> {
+    const { check, plan, key = crypto.randomUUID(), signal } = checkOptions(workOptions, options, "work");
     if (this.#isWorking) throw new LacunaError("busy", "This Coder is working. Await that, or steer it with send.");
-    if (check?.trim() === "") throw new LacunaError("invalid", 'check must be a command, such as "npm test".');
     const workspace = this.#workspace;
     if (plan && !workspace) throw new LacunaError("invalid", "A plan rolls steps back, so it needs a workspace.");
     this.#isWorking = true;

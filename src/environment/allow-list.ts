@@ -4,7 +4,7 @@ import { BlockList, isIP } from "node:net";
 import { networkInterfaces } from "node:os";
 import { LacunaError } from "../values/errors.ts";
 import type { ApproveHost } from "./environment.ts";
-import { parseRule } from "./rule.ts";
+import { rulesOf } from "./rule.ts";
 
 /** The addresses that a connection may go to. Rejects with the reason if there are none. */
 export type Gate = (host: string, port: number) => Promise<string[]>;
@@ -36,7 +36,7 @@ async function resolveName(host: string): Promise<string[]> {
 }
 
 export function createGate(hosts: readonly string[], approve?: ApproveHost, resolve = resolveName): Gate {
-  const rules = hosts.map(parseRule);
+  const rules = rulesOf(hosts);
   const reserved = privateAddresses();
   const decisions = new Map<string, Promise<boolean>>();
 

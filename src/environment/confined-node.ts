@@ -11,7 +11,6 @@ import { callSource, type Defer, isWithin, quote, realPath, scratchFolder, undoS
 import { seatbelt } from "./macos.ts";
 import { resolveMounts } from "./mounts.ts";
 import { openRoute, proxySocket } from "./network.ts";
-import { checkCaps, checkNetwork } from "./options.ts";
 import { networkFiles, nodeLibraries, toolchains } from "./visible.ts";
 
 export interface ConfinedNodeOptions {
@@ -41,9 +40,7 @@ export interface ConfinedNodeOptions {
  * process. It dies with the host or with `kill("SIGKILL")`. Death by signal n shows as the exit code 128 + n.
  */
 export async function spawnConfinedNode(options: ConfinedNodeOptions): Promise<ChildProcess> {
-  const { memoryMb = 512, cpuSeconds } = options;
-  checkCaps({ memoryMb, cpuSeconds });
-  checkNetwork(options.network);
+  const { memoryMb = 512 } = options;
   const files = typeof options.script === "string" ? [realPath(options.script, "script")] : [];
   const plan: Plan = {
     node: [process.execPath, `--max-old-space-size=${memoryMb}`],

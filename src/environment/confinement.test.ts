@@ -46,13 +46,13 @@ it("a workspace may lie over the folder that holds Node", async () => {
 });
 
 it.each<[string, () => unknown]>([
-  ['no option "network"', () => local({ network: "off" } as never)],
-  ['no option "netwrok"', () => sandbox({ netwrok: "off" } as never)],
+  ["network is not an option", () => local({ network: "off" } as never)],
+  ["Did you mean network?", () => sandbox({ netwrok: "off" } as never)],
   ["network must be", () => sandbox({ network: "none" as never })],
   ["without a scheme", () => sandbox({ network: ["https://example.com"] })],
-  ["whole number", () => sandbox({ caps: { memoryMb: 0 } })],
+  ["caps.memoryMb must be at least 1", () => sandbox({ caps: { memoryMb: 0 } })],
   ["must be absolute", () => sandbox({ mounts: [{ from: ".", to: "app" }] })],
-  ["needs a name", () => sandbox({ env: { "A B": "" } })],
+  ["The name env.A B must be one like MY_NAME", () => sandbox({ env: { "A B": "" } })],
   ["either `image` or `dockerfile`", () => docker({})],
 ])("a mistaken option is not ignored: %s", (message, make) => {
   expect(make).toThrow(message);

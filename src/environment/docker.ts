@@ -4,19 +4,20 @@ import { constants } from "node:os";
 import { basename, dirname } from "node:path";
 import { PassThrough } from "node:stream";
 import { LacunaError } from "../values/errors.ts";
+import { checkOptions } from "../values/options.ts";
 import type { Caps, DockerOptions, Environment, Mount, Process } from "./environment.ts";
 import { filesOver } from "./files.ts";
 import { type Defer, findProgram, hold, quote, realPath, runOnHost } from "./host.ts";
 import { type Backend, type Launch, lazyEnvironment } from "./lazy.ts";
 import { resolveMounts, resolveWorkspace } from "./mounts.ts";
 import { openRoute, type Route } from "./network.ts";
-import { checkConfined } from "./options.ts";
+import { dockerOptions } from "./options.ts";
 import { type PortableNode, portableNode } from "./visible.ts";
 
 /** One container, run through a Docker or Podman command line and removed when it ends or the host dies. */
 export function docker(options: DockerOptions): Environment {
-  checkConfined("docker()", options ?? {}, ["image", "dockerfile", "engine"]);
-  if (!options?.image === !options?.dockerfile || options.image?.startsWith("-")) {
+  checkOptions(dockerOptions, options, "docker()");
+  if (!options.image === !options.dockerfile || options.image?.startsWith("-")) {
     throw new LacunaError("invalid", 'docker() needs either `image` or `dockerfile`, such as { image: "node:22" }.');
   }
   return lazyEnvironment((defer) => start(options, defer));

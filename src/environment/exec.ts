@@ -8,12 +8,6 @@ export type RawResult = Omit<ExecResult, "stdout"> & { stdout: Buffer };
 /** Starts a process, feeds it, and gathers its output within the limits. */
 export async function collect(start: () => Promise<Process>, options: ExecOptions): Promise<RawResult> {
   const { input, signal, seconds = 600, maxBytes = defaultMaxBytes } = options;
-  if (!(seconds > 0 && maxBytes >= 0)) {
-    throw new LacunaError(
-      "invalid",
-      `seconds must be above 0 and maxBytes at least 0, not ${seconds} and ${maxBytes}.`,
-    );
-  }
   throwIfAborted(signal);
   const child = await start();
   const kill = (): void => child.kill();

@@ -3,9 +3,11 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { LacunaError } from "../values/errors.ts";
+import { checkOptions } from "../values/options.ts";
 import type { Environment, ExecOptions, FileStat, Process } from "./environment.ts";
 import { collect, defaultMaxBytes, type RawResult } from "./exec.ts";
 import { findProgram, realFolder } from "./host.ts";
+import { readOptions } from "./options.ts";
 
 type Spawn = (argv: readonly string[]) => Promise<Process>;
 
@@ -39,7 +41,8 @@ export function filesOver(start: Spawn): Pick<Environment, "readFile" | "writeFi
     start(["/bin/sh", "-c", source, "sh", path.startsWith("/") ? path : `./${path}`, ...args]);
 
   return {
-    async readFile(path, { maxBytes = defaultMaxBytes } = {}): Promise<Buffer> {
+    async readFile(path, options = {}): Promise<Buffer> {
+      const { maxBytes = defaultMaxBytes } = checkOptions(readOptions, options, "readFile");
       // The margin leaves room for an error message under a small cap.
       const result = await collect(() => script(read, path), { maxBytes: maxBytes + 4096 });
       if (result.stopped === "maxBytes" || result.stdout.length > maxBytes) {

@@ -1,10 +1,11 @@
 import { posix } from "node:path";
 import { LacunaError } from "../values/errors.ts";
+import { checkOptions } from "../values/options.ts";
 import type { Command, Environment, ExecResult, Process, SpawnOptions } from "./environment.ts";
 import { collect } from "./exec.ts";
 import { filesOver } from "./files.ts";
 import { type Defer, undoStack } from "./host.ts";
-import { checkEnv } from "./options.ts";
+import { execOptions, spawnOptions } from "./options.ts";
 
 export interface Launch {
   argv: readonly string[];
@@ -40,9 +41,8 @@ export function lazyEnvironment(start: (defer: Defer) => Promise<Backend>): Envi
   }
 
   async function spawn(command: Command, options: SpawnOptions = {}): Promise<Process> {
-    checkEnv(options.env);
     if (typeof command !== "string" && !command[0]) throw new LacunaError("invalid", "The command names no program.");
-    if ([command, options.cwd ?? ""].flat().some((word) => word.includes("\0"))) {
+    if ([command].flat().some((word) => word.includes("\0"))) {
       throw new LacunaError("invalid", "A command or path cannot hold a NUL character. Pass such data as input.");
     }
     const { workspace, env, bash, launch } = await backend();
@@ -54,9 +54,10 @@ export function lazyEnvironment(start: (defer: Defer) => Promise<Backend>): Envi
 
   return {
     ...filesOver(spawn),
-    spawn,
+    spawn: async (command, options = {}) => spawn(command, checkOptions(spawnOptions, options, "spawn")),
     workspace: async () => (await backend()).workspace,
     async exec(command, options = {}): Promise<ExecResult> {
+      checkOptions(execOptions, options, "exec");
       const result = await collect(() => spawn(command, options), options);
       return { ...result, stdout: result.stdout.toString() };
     },

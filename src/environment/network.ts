@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { createGate, isLoopback } from "./allow-list.ts";
 import type { ConfinedOptions, Mount } from "./environment.ts";
 import { callSource, type Defer, scratchFolder } from "./host.ts";
-import { parseRule } from "./rule.ts";
+import { rulesOf } from "./rule.ts";
 
 export const proxySocket = "/.lacuna/net/proxy.sock";
 const proxyPort = 31280;
@@ -25,7 +25,7 @@ export async function openRoute({ network, approve }: Policy, defer: Defer): Pro
   const { createProxy } = await import("./proxy.ts");
   const folder = scratchFolder(defer);
   await once(createProxy(createGate(network, approve), defer).listen(join(folder, "proxy.sock")), "listening");
-  const loopback = network.map(parseRule).filter((rule) => isLoopback(rule.host));
+  const loopback = rulesOf(network).filter((rule) => isLoopback(rule.host));
   const forwards = loopback.flatMap(({ host, port }) => (port ? [{ host, port }] : []));
   // Loopback stays the environment's own, unless all of the host's ports were allowed.
   const direct = forwards.length === loopback.length ? "localhost,127.0.0.1,::1" : "";

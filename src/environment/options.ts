@@ -1,57 +1,51 @@
 import { posix } from "node:path";
 import { z } from "zod";
-import { LacunaError } from "../values/errors.ts";
-import type { Caps, ConfinedOptions, Network } from "./environment.ts";
-import { parseRule, readRule } from "./rule.ts";
+import { abortSignal, amount, callback, count, optionsOf, positive, recordOf, text, texts } from "../values/options.ts";
+import type {
+  Caps,
+  DockerOptions,
+  ExecOptions,
+  LocalOptions,
+  Mount,
+  SandboxOptions,
+  SpawnOptions,
+} from "./environment.ts";
+import { readRule } from "./rule.ts";
 
 const host = z.string().refine(readRule, "a host without a scheme or path, such as *.example.com or 127.0.0.1:8080");
-export const network = z.union([z.enum(["off", "open"]), z.array(host)]);
+export const hosts = z.array(host);
+export const network = z.union([z.enum(["off", "open"]), hosts]);
+export const caps = optionsOf<Caps>({ memoryMb: count, cpuSeconds: count, processes: count });
 
-/** An ignored option could be a policy that the caller believes is enforced. */
-export function checkKeys(owner: string, options: object, known: readonly string[]): void {
-  for (const [key, value] of Object.entries(options)) {
-    if (value === undefined || known.includes(key)) continue;
-    throw new LacunaError("invalid", `${owner} has no option "${key}". Its options are: ${known.join(", ")}.`);
-  }
-}
+const withoutNul = z.string().refine((value) => !value.includes("\0"), "a string without NUL");
+export const env = recordOf(z.string().regex(/^[A-Za-z_]\w*$/, "one like MY_NAME"), withoutNul);
 
-export function checkEnv(env: Readonly<Record<string, string>> = {}): void {
-  for (const [name, value] of Object.entries(env)) {
-    if (/^[A-Za-z_]\w*$/.test(name) && typeof value === "string" && !value.includes("\0")) continue;
-    throw new LacunaError("invalid", `The variable "${name}" needs a name like MY_NAME and a string without NUL.`);
-  }
-}
+const innerPath = z
+  .string()
+  .refine((path) => posix.isAbsolute(path) && posix.resolve(path) !== "/", "absolute and below /, such as /app");
+export const mounts = z.array(optionsOf<Mount>({ from: text, to: innerPath, write: z.boolean() }, ["from"]));
 
-export function checkCaps(caps: Caps = {}): void {
-  checkKeys("caps", caps, ["memoryMb", "cpuSeconds", "processes"]);
-  for (const [name, value] of Object.entries(caps)) {
-    if (value === undefined || (Number.isSafeInteger(value) && value > 0)) continue;
-    throw new LacunaError("invalid", `The cap ${name} must be a whole number above 0, not ${value}.`);
-  }
-}
+const confined = {
+  workspace: z.union([text, z.literal(false)]),
+  workdir: innerPath,
+  overlay: z.boolean(),
+  mounts,
+  env,
+  network,
+  approve: callback,
+  caps,
+};
 
-export function checkNetwork(network: Network = "off"): void {
-  if (Array.isArray(network)) for (const host of network) parseRule(host);
-  else if (network !== "off" && network !== "open") {
-    throw new LacunaError(
-      "invalid",
-      `network must be "off", "open" or a list of hosts, not ${JSON.stringify(network)}.`,
-    );
-  }
-}
+export const localOptions = optionsOf<LocalOptions>({ workspace: text, env });
+export const sandboxOptions = optionsOf<SandboxOptions>({ ...confined, hide: texts });
+export const dockerOptions = optionsOf<DockerOptions>({ ...confined, image: text, dockerfile: text, engine: text });
 
-export function checkConfined(owner: string, options: ConfinedOptions, ownKeys: readonly string[]): void {
-  const shared = ["workspace", "workdir", "overlay", "mounts", "env", "network", "approve", "caps"];
-  checkKeys(owner, options, [...shared, ...ownKeys]);
-  checkEnv(options.env);
-  checkCaps(options.caps);
-  checkNetwork(options.network);
-  for (const mount of options.mounts ?? []) checkKeys("A mount", mount, ["from", "to", "write"]);
-  for (const path of [options.workdir, ...(options.mounts ?? []).map((mount) => mount.to)]) {
-    if (path === undefined || (posix.isAbsolute(path) && posix.resolve(path) !== "/")) continue;
-    throw new LacunaError(
-      "invalid",
-      `A path inside ${owner} must be absolute and below /, such as /app, not "${path}".`,
-    );
-  }
-}
+export const spawnOptions = optionsOf<SpawnOptions>({ cwd: withoutNul, env });
+export const execOptions = optionsOf<ExecOptions>({
+  ...spawnOptions.shape,
+  input: z.union([z.string(), z.instanceof(Uint8Array, { error: "bytes" })]),
+  seconds: positive,
+  maxBytes: amount,
+  signal: abortSignal,
+});
+export const readOptions = optionsOf<{ maxBytes?: number }>({ maxBytes: amount });

@@ -1,5 +1,3 @@
-import { LacunaError } from "../values/errors.ts";
-
 interface Rule {
   /** Lower case, without brackets. A leading `*.` stands for any subdomain, and `*` for any host. */
   host: string;
@@ -14,15 +12,12 @@ export function parseHost(text: string): Rule | undefined {
   return host ? { host, port: port ? Number(port) : undefined } : undefined;
 }
 
+/** Reads an entry of a list of hosts, which may start with `*`. Undefined if it is none. */
 export function readRule(text: string): Rule | undefined {
   const wild = /^\*(\.|:|$)/.test(text);
-  const rule = typeof text === "string" ? parseHost(wild ? `x${text.slice(1)}` : text) : undefined;
+  const rule = parseHost(wild ? `x${text.slice(1)}` : text);
   return rule && wild ? { ...rule, host: `*${rule.host.slice(1)}` } : rule;
 }
 
-export function parseRule(text: string): Rule {
-  const rule = readRule(text);
-  if (rule) return rule;
-  const examples = "example.com, *.example.com or 127.0.0.1:8080";
-  throw new LacunaError("invalid", `"${text}" is not a host. Write it without a scheme or path, like ${examples}.`);
-}
+/** For a list that has passed the `hosts` schema. */
+export const rulesOf = (hosts: readonly string[]): Rule[] => hosts.flatMap((host) => readRule(host) ?? []);

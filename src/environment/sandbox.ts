@@ -1,5 +1,6 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
+import { checkOptions } from "../values/options.ts";
 import { bind, bindIfPresent, findBubblewrap, findTool, isolation, type Layer, stack } from "./bubblewrap.ts";
 import { joinCappedGroup, nodeStartupMb, prlimit } from "./caps.ts";
 import type { Environment, Mount, SandboxOptions } from "./environment.ts";
@@ -8,7 +9,7 @@ import { type Backend, lazyEnvironment } from "./lazy.ts";
 import { startOnMac } from "./macos.ts";
 import { resolveMounts, resolveWorkspace } from "./mounts.ts";
 import { openRoute } from "./network.ts";
-import { checkConfined } from "./options.ts";
+import { sandboxOptions } from "./options.ts";
 import { startSupervisor, supervisorCommand } from "./supervisor.ts";
 import { portableNode, systemFolders, systemSettings, toolchains } from "./visible.ts";
 
@@ -17,7 +18,7 @@ import { portableNode, systemFolders, systemSettings, toolchains } from "./visib
  * writes outside the workspace and writable mounts. Fails at first use if the machine cannot confine.
  */
 export function sandbox(options: SandboxOptions = {}): Environment {
-  checkConfined("sandbox()", options, ["hide"]);
+  checkOptions(sandboxOptions, options, "sandbox()");
   return lazyEnvironment((defer) => (process.platform === "darwin" ? startOnMac : startOnLinux)(options, defer));
 }
 

@@ -1,6 +1,9 @@
+import { z } from "zod";
 import type { Environment } from "../environment/environment.ts";
 import type { Media } from "../values/media.ts";
+import { callback, checkOptions, optionsOf } from "../values/options.ts";
 import type { Data } from "./data/data.ts";
+import { features, optionSpecs } from "./definitions.ts";
 import type {
   Awaitable,
   EnvironmentSpec,
@@ -154,7 +157,34 @@ export interface Graded extends Case {
 /** An attempt whose agent has finished. It has no score if its grading failed. */
 export type Finished = Omit<Graded, "score"> & { score?: number | undefined; outcome: Outcome };
 
+const aboutSchema = optionsOf<About>({
+  summary: z.string(),
+  dimension: z.string(),
+  source: z.string(),
+  credit: z.string(),
+  licence: z.string(),
+  size: z.number(),
+  files: z.array(optionsOf({ url: z.string(), path: z.string(), sha256: z.string() }, ["url", "path"])),
+});
+
+const benchmarkSchema = optionsOf<Benchmark>({
+  about: aboutSchema,
+  needs: z.array(z.enum([...features, "judge", "user-model", "confinement", "images", "web"])),
+  needsFor: callback,
+  partial: z.boolean(),
+  options: optionSpecs,
+  environment: z.string(),
+  notes: z.array(z.string()),
+  load: callback,
+  prepare: callback,
+  score: callback,
+  oracle: callback,
+  summarize: callback,
+  outputs: callback,
+});
+
 /** Gives a benchmark its types: those of its cases from `load`, and of its options from their defaults. */
 export function defineBenchmark<C extends Case, O = Options>(benchmark: Benchmark<C, O>): Benchmark<C, O> {
+  checkOptions(benchmarkSchema, benchmark, "defineBenchmark");
   return benchmark;
 }

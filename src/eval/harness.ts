@@ -1,9 +1,12 @@
+import { z } from "zod";
 import type { Limits } from "../agent/options.ts";
 import type { Environment } from "../environment/environment.ts";
 import type { NewEvent } from "../log/events.ts";
 import type { LanguageModel, ModelReply, Settings } from "../models/model.ts";
 import type { Prompt } from "../values/message.ts";
+import { callback, checkOptions, optionsOf } from "../values/options.ts";
 import type { Usage } from "../values/usage.ts";
+import { features, optionSpecs } from "./definitions.ts";
 import type { Awaitable, EnvironmentSpec, Feature, OptionSpecs, Options, PreparedTask, RunResult } from "./types.ts";
 
 /**
@@ -66,7 +69,20 @@ export interface HarnessContext<O = Options> extends HarnessSetup<O> {
   solve?: (() => Promise<unknown>) | undefined;
 }
 
+const harnessSchema = optionsOf<Harness>({
+  summary: z.string(),
+  supports: z.array(z.enum(features)),
+  model: z.enum(["required", "optional", "external", "none"]),
+  cells: z.boolean(),
+  needsEnvironment: z.boolean(),
+  options: optionSpecs,
+  check: callback,
+  environment: callback,
+  run: callback,
+});
+
 /** Gives a harness's options their types. */
 export function defineHarness<O = Options>(harness: Harness<O>): Harness<O> {
+  checkOptions(harnessSchema, harness, "defineHarness");
   return harness;
 }

@@ -1,4 +1,6 @@
+import { z } from "zod";
 import { LacunaError } from "../values/errors.ts";
+import { checkOptions } from "../values/options.ts";
 import { withoutSecrets } from "../values/secrets.ts";
 import type { Attempt } from "./attempt/attempt.ts";
 import { regrade } from "./attempt/grade.ts";
@@ -8,15 +10,26 @@ import { gradingIdentity, notesOf, recordedRequest, writeManifest } from "./fold
 import { openRun } from "./folder/saved.ts";
 import { RunWriter } from "./folder/writer.ts";
 import type { Summary } from "./report/summary.ts";
-import { checkRequest, refusal } from "./request/check.ts";
+import { checkRequest, refusal, requestMembers } from "./request/check.ts";
 import { anchored } from "./request/file.ts";
 import { plainImport } from "./request/parts.ts";
 import { type Grading, planGrading } from "./request/plan.ts";
 import type { RunRequest } from "./request/request.ts";
-import { type RunOptions, Sitting, unitsOf } from "./sitting.ts";
+import { type RunOptions, runOptions, Sitting, unitsOf } from "./sitting.ts";
 
-type Changeable = "benchmark" | "benchmarkOptions" | "data" | "judge" | "analyzers" | "confirm" | "environment";
-export type ScoringChanges = Partial<Pick<RunRequest, Changeable | "concurrency" | "budget" | "threshold">>;
+const changeable = [
+  "benchmark",
+  "benchmarkOptions",
+  "data",
+  "judge",
+  "analyzers",
+  "confirm",
+  "environment",
+  "concurrency",
+  "budget",
+  "threshold",
+] as const;
+export type ScoringChanges = Partial<Pick<RunRequest, (typeof changeable)[number]>>;
 
 const unfinished = "Scoring this run again was not finished, so its scores come from two scorers.";
 
@@ -29,6 +42,8 @@ export async function rescore(
   changes: ScoringChanges = {},
   options: RunOptions = {},
 ): Promise<Summary> {
+  checkOptions(z.strictObject(requestMembers(changeable)), changes, "rescore");
+  checkOptions(runOptions, options, "rescore");
   const saved = openRun(folder);
   saved.close();
   const { manifest } = saved;
@@ -76,7 +91,7 @@ function requestOf(
   const benchmarkOptions = { ...recorded.benchmarkOptions, ...(request.benchmarkOptions as object) };
   // What only the agent used may have been redacted, or may have held Infinity, which JSON lacks.
   const { limits: __, settings: ___, ...rest } = request;
-  return { ...recorded, ...checkRequest({ ...rest, benchmarkOptions }) };
+  return { ...recorded, ...checkRequest({ ...rest, benchmarkOptions } as RunRequest) };
 }
 
 async function* savedUnits(run: RunWriter, plan: Grading): AsyncGenerator<[Unit, Attempt]> {

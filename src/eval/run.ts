@@ -1,5 +1,6 @@
 import { basename, join, resolve } from "node:path";
 import { LacunaError } from "../values/errors.ts";
+import { checkOptions } from "../values/options.ts";
 import { addUsage, noUsage, type Usage } from "../values/usage.ts";
 import type { Attempt, Work } from "./attempt/attempt.ts";
 import { runAttempt } from "./attempt/grade.ts";
@@ -12,7 +13,7 @@ import { anchored } from "./request/file.ts";
 import { plainImport } from "./request/parts.ts";
 import { type Plan, planRuns } from "./request/plan.ts";
 import type { RunRequest, SingleRequest } from "./request/request.ts";
-import { type RunOptions, Sitting, unitsOf } from "./sitting.ts";
+import { type RunOptions, runOptions, Sitting, unitsOf } from "./sitting.ts";
 
 const slug = (text: string): string => text.replace(/[^\w.-]+/g, "-").slice(0, 100);
 
@@ -24,6 +25,7 @@ const slug = (text: string): string => text.replace(/[^\w.-]+/g, "-").slice(0, 1
 export function runEval(request: SingleRequest, options?: RunOptions): Promise<Summary>;
 export function runEval(request: RunRequest, options?: RunOptions): Promise<Summary | Summary[]>;
 export async function runEval(given: RunRequest, options: RunOptions = {}): Promise<Summary | Summary[]> {
+  checkOptions(runOptions, options, "runEval");
   const request = anchored(checkRequest(given), ".");
   const plans = await planRuns(request, options.importFile ?? plainImport);
   const several = Array.isArray(request.harness) || Array.isArray(request.model);

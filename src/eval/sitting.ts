@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { LacunaError } from "../values/errors.ts";
+import { abortSignal, callback, optionsOf } from "../values/options.ts";
 import { onAbort } from "../values/signal.ts";
 import type { Usage } from "../values/usage.ts";
 import type { Attempt, Work } from "./attempt/attempt.ts";
@@ -37,6 +38,8 @@ export interface RunOptions {
   /** Loads the modules that the request names. Default: `import()`. */
   importFile?: ImportFile | undefined;
 }
+
+export const runOptions = optionsOf<RunOptions>({ signal: abortSignal, onProgress: callback, importFile: callback });
 
 /** With so many failures of the provider in a row, the rest would fail too. */
 const mostFailuresInARow = 25;

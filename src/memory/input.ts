@@ -1,87 +1,83 @@
 // What callers pass is checked here: they may be models, untyped code or imported lines.
+import { z } from "zod";
 import { LacunaError } from "../values/errors.ts";
-import { preview } from "../values/preview.ts";
-import { relations } from "./types.ts";
+import { abortSignal, amount, checkOptions, objectWith, optionsOf } from "../values/options.ts";
+import {
+  type Changes,
+  type EmbeddingModel,
+  type Filter,
+  type MemoryOptions,
+  type ReflectOptions,
+  relations,
+  type Traits,
+} from "./types.ts";
 
-export const maxTextChars = 32_000;
-const maxTags = 32;
-const maxLimit = 100_000;
+const maxTextChars = 32_000;
 
-/** What a value must be, in words and as a test. */
-export type Rule = readonly [expected: string, test: (value: unknown) => boolean];
+export const words = (most: number): z.ZodString =>
+  z
+    .string()
+    .max(most)
+    .refine((text) => text.trim() !== "" && !text.includes("\0"), "text that is not blank and holds no NUL");
 
-const isText = (value: unknown, most: number): boolean =>
-  typeof value === "string" && value.length <= most && value.trim() !== "" && !value.includes("\0");
+export const recordText = words(maxTextChars);
+export const recordId = words(100);
+export const relation = z.enum(relations);
+export const owner = words(500).refine((name) => name.isWellFormed(), "well-formed text");
 
-const isRef = (value: unknown): boolean => {
-  const [first, ...rest] = Object.entries(typeof value === "object" && value ? value : {});
-  return !!first && rest.length === 0 && ["field", "file", "context"].includes(first[0]) && isText(first[1], 1000);
-};
+const target = words(1000);
+const ref = optionsOf({ field: target, file: target, context: target }).refine(
+  (given) => Object.keys(given).length === 1 && Object.values(given).every(Boolean),
+  "one of { field }, { file } and { context }",
+);
 
-export const words = (most: number): Rule => [`text of 1 to ${most} characters`, (value) => isText(value, most)];
-export const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
-export const anything: Rule = ["", () => true];
-export const idRule: Rule = ["a record's id", (value) => isText(value, 100)];
-export const relationRule: Rule = [`one of ${relations.join(", ")}`, (value) => relations.some((r) => r === value)];
-export const ownerRule: Rule = ["well-formed text", (value) => isText(value, 500) && String(value).isWellFormed()];
-
-export const traitRules = {
+export const traits = optionsOf<Traits>({
   kind: words(40),
-  importance: ["a number from 0 to 1", (value) => typeof value === "number" && value >= 0 && value <= 1],
-  tags: [
-    `a list of up to ${maxTags} texts of 1 to 100 characters`,
-    (value) => Array.isArray(value) && value.length <= maxTags && Array.from(value).every((tag) => isText(tag, 100)),
-  ],
-  shared: flag,
+  importance: z.number().refine((share) => share >= 0 && share <= 1, "a number from 0 to 1"),
+  tags: z.array(words(100)).max(32),
+  shared: z.boolean(),
   source: words(500),
-  ref: ["one of { field }, { file } and { context }, holding a name", isRef],
-} satisfies Record<string, Rule>;
+  ref,
+});
 
-export const filterRules = {
-  limit: [
-    `a whole number from 0 to ${maxLimit}`,
-    (value) => Number.isInteger(value) && Number(value) >= 0 && Number(value) <= maxLimit,
-  ],
-  kind: traitRules.kind,
+/** `checkText` checks the text, since one that is too long has an error of its own. */
+export const changes = optionsOf<Changes>({ text: z.unknown(), archived: z.boolean(), ...traits.shape });
+
+export const filter = optionsOf<Filter>({
+  limit: z.int().min(0).max(100_000),
+  kind: traits.shape.kind,
   tag: words(100),
-  archived: flag,
-} satisfies Record<string, Rule>;
+  archived: z.boolean(),
+});
 
-export const optionRules = {
-  path: anything,
-  owner: ownerRule,
-  embedder: [
-    '"local" or an AI SDK embedding model',
-    (value) => value === "local" || typeof (value as { doEmbed?: unknown } | null)?.doEmbed === "function",
-  ],
-  reranker: ['"local"', (value) => value === "local"],
-  root: words(4096),
-  spontaneous: flag,
-  reflectAfter: ["a number of seconds, or false", (v) => v === false || (typeof v === "number" && v >= 0)],
-} satisfies Record<string, Rule>;
+export const recallOptions = optionsOf({ ...filter.shape, explain: z.boolean() });
+export const reflectOptions = optionsOf<ReflectOptions>({ model: z.unknown(), signal: abortSignal });
 
-export function check(where: string, name: string, value: unknown, [expected, test]: Rule): void {
-  if (test(value)) return;
-  const got = preview(value, { membersOf: () => undefined, chars: 80 });
-  throw new LacunaError("invalid", `${where}: ${name} must be ${expected}, not ${got}.`);
-}
+export const memoryOptions = optionsOf<MemoryOptions>(
+  {
+    path: words(4096).refine((path) => path !== ":memory:", "a file, since memory outlasts the process"),
+    owner,
+    embedder: z.union([z.literal("local"), objectWith<EmbeddingModel>(["doEmbed"], "an AI SDK embedding model")]),
+    reranker: z.literal("local"),
+    root: words(4096),
+    spontaneous: z.boolean(),
+    reflectAfter: z.union([amount, z.literal(false)]),
+  },
+  ["path"],
+);
 
-export function checkOptions(where: string, options: unknown, rules: Record<string, Rule>): void {
-  check(where, "options", options, ["an object", (v) => typeof v === "object" && v !== null && !Array.isArray(v)]);
-  for (const [name, value] of Object.entries(options as object)) {
-    const rule = Object.hasOwn(rules, name) && rules[name];
-    if (!rule) {
-      throw new LacunaError("invalid", `${where} has no option "${name}". It has: ${Object.keys(rules).join(", ")}.`);
-    }
-    if (value !== undefined) check(where, name, value, rule);
-  }
-}
+/** The arguments of Memory's methods, by name. */
+export const methodArguments = z
+  .object({ query: z.string(), id: recordId, from: recordId, to: recordId, relation })
+  .exactPartial();
 
-export function checkText(where: string, text: unknown): void {
+const textArgument = z.object({ text: recordText });
+
+export function checkText(text: unknown, where: string): void {
   if (typeof text === "string" && text.length > maxTextChars) {
     const problem = `the text has ${text.length} characters, over the limit of ${maxTextChars} for one record`;
     const advice = "Split it into separate facts, or keep it in a file and point at that with ref.";
     throw new LacunaError("limit", `${where}: ${problem}. Nothing was stored. ${advice}`);
   }
-  check(where, "text", text, ["a string that is not blank and holds no NUL", (v) => isText(v, maxTextChars)]);
+  checkOptions(textArgument, { text }, where);
 }

@@ -142,9 +142,9 @@ test("bad input is refused with what was expected, and nothing is stored", async
   await expect(memory.remember("x".repeat(32_001))).rejects.toMatchObject({ code: "limit", message: /32000/ });
   await expect(memory.remember(" ")).rejects.toThrow(/not blank/);
   await expect(memory.remember("x", { importance: 7 })).rejects.toThrow(/from 0 to 1, not 7/);
-  await expect(memory.remember("x", { share: true })).rejects.toThrow(/no option "share".*shared/);
+  await expect(memory.remember("x", { share: true })).rejects.toThrow(/share is not an option.*shared/);
   await expect(memory.recall("x", { limit: -1 })).rejects.toThrow(/limit must be/);
-  await expect(memory.link("a", "b", "likes")).rejects.toThrow(/one of supports/);
+  await expect(memory.link("a", "b", "likes")).rejects.toThrow(/relation must be "supports"/);
   expect(() => new Memory({} as any)).toThrow(/path must be/);
   expect(() => open({ embedder: "openai" as any })).toThrow(/AI SDK embedding model/);
   expect(await memory.list()).toEqual([]);

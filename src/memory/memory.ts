@@ -4,21 +4,10 @@ import { type Attachment, attach, type Host, type Turn } from "../agent/attach.t
 import { type Core, coreOf } from "../agent/core.ts";
 import { hostOf } from "../agent/host.ts";
 import { LacunaError, messageOf } from "../values/errors.ts";
+import { checkOptions } from "../values/options.ts";
 import { Agents, callerName } from "./agents.ts";
 import { MemoryFile } from "./file.ts";
-import {
-  anything,
-  check,
-  checkOptions,
-  checkText,
-  filterRules,
-  flag,
-  idRule,
-  optionRules,
-  relationRule,
-  traitRules,
-  words,
-} from "./input.ts";
+import * as input from "./input.ts";
 import { type Embedder, embedderOf, localReranker } from "./models/embedder.ts";
 import { findRow, listRecords, type Row, toFullRecord, toRecord } from "./read.ts";
 import { reflect } from "./reflect/reflect.ts";
@@ -50,10 +39,8 @@ export class Memory {
   #reflecting: Promise<unknown> = Promise.resolve();
 
   constructor(options: MemoryOptions) {
-    checkOptions("new Memory", options, optionRules);
+    checkOptions(input.memoryOptions, options, "new Memory");
     const { path, owner = "default", embedder, reranker, root, spontaneous = true, reflectAfter = 60 } = options;
-    check("new Memory", "path", path, words(4096));
-    check("new Memory", "path", path, ["a file, since memory outlasts the process", (value) => value !== ":memory:"]);
     this.#file = new MemoryFile(path, owner);
     this.#root = root && resolve(root);
     this.#spontaneous = spontaneous;
@@ -68,8 +55,8 @@ export class Memory {
 
   /** Saves one fact, worded to make sense by itself. To correct a record, use `update`. */
   async remember(text: string, options: Traits = {}): Promise<MemoryRecord> {
-    checkText("remember", text);
-    checkOptions("remember", options, traitRules);
+    input.checkText(text, "remember");
+    checkOptions(input.traits, options, "remember");
     await this.#embedder?.check?.();
     const source = options.source ?? callerName();
     return this.#written(remember(this.#file, text.toWellFormed(), { ...options, source }));
@@ -77,8 +64,8 @@ export class Memory {
 
   /** The best matches first, 10 by default. */
   async recall(query: string, options: Filter & { explain?: boolean } = {}): Promise<MemoryRecord[]> {
-    check("recall", "query", query, ["a string", (value) => typeof value === "string"]);
-    checkOptions("recall", options, { ...filterRules, explain: flag });
+    checkOptions(input.methodArguments, { query }, "recall");
+    checkOptions(input.recallOptions, options, "recall");
     const found = await this.#search.find({ ...options, text: query, signal: this.#agents.host?.signal() });
     markUsed(
       this.#file,
@@ -89,12 +76,12 @@ export class Memory {
 
   /** The newest first, 20 by default. */
   async list(options: Filter = {}): Promise<MemoryRecord[]> {
-    checkOptions("list", options, filterRules);
+    checkOptions(input.filter, options, "list");
     return Promise.all(listRecords(this.#file, options).map((record) => this.#live(record)));
   }
 
   async get(id: string): Promise<MemoryRecord | undefined> {
-    check("get", "id", id, idRule);
+    checkOptions(input.methodArguments, { id }, "get");
     const row = findRow(this.#file, id);
     return row && this.#live(toFullRecord(this.#file, row));
   }
@@ -102,10 +89,10 @@ export class Memory {
   /** Corrects your record. Its id stays, and its old text goes to its history. */
   async update(id: string, changes: string | Changes): Promise<MemoryRecord> {
     const given = typeof changes === "string" ? { text: changes } : changes;
-    check("update", "id", id, idRule);
-    checkOptions("update", given, { text: anything, ...traitRules, archived: flag });
+    checkOptions(input.methodArguments, { id }, "update");
+    checkOptions(input.changes, given, "update");
     if (given.text === undefined) return this.#written(update(this.#file, id, given));
-    checkText("update", given.text);
+    input.checkText(given.text, "update");
     await this.#embedder?.check?.();
     const source = given.source ?? callerName();
     return this.#written(update(this.#file, id, { ...given, text: given.text.toWellFormed(), source }));
@@ -113,15 +100,13 @@ export class Memory {
 
   /** Erases your record and its history for good. */
   async forget(id: string): Promise<void> {
-    check("forget", "id", id, idRule);
+    checkOptions(input.methodArguments, { id }, "forget");
     erase(this.#file, id);
   }
 
   /** Says how your record `from` relates to `to`. Recall follows links; "supersedes" archives `to`. */
   async link(from: string, to: string, relation: Relation = "related"): Promise<void> {
-    check("link", "from", from, idRule);
-    check("link", "to", to, idRule);
-    check("link", "relation", relation, relationRule);
+    checkOptions(input.methodArguments, { from, to, relation }, "link");
     link(this.#file, from, to, relation);
   }
 
@@ -130,9 +115,7 @@ export class Memory {
    * @hidden
    */
   async reflect(options: ReflectOptions = {}): Promise<Reflection> {
-    const signalRule = ["an AbortSignal", (value: unknown) => value instanceof AbortSignal] as const;
-    checkOptions("reflect", options, { model: anything, signal: signalRule });
-    const { model, signal } = options;
+    const { model, signal } = checkOptions(input.reflectOptions, options, "reflect");
     const host = model ? hostOf(coreOf(new Reflector({ model })) as Core, "memory") : this.#agents.host;
     return this.#reflect(host, signal);
   }

@@ -42,9 +42,9 @@ test.each([
   [{ text: "x", createdAt: "01/02/2024" }, /line 2: createdAt must be a date/],
   [{ text: "x", createdAt: "2025-02-29" }, /line 2: createdAt must be a date/],
   [{ text: "x".repeat(40_000) }, /line 2: the text has 40000 characters/],
-  [{ text: "x", links: [{ to: "a" }] }, /line 2: a link's relation/],
+  [{ text: "x", links: [{ to: "a" }] }, /line 2: links\[0\].relation must be/],
   [{ text: "x", format: 2 }, /Upgrade Lacuna/],
-  [null, /line 2: a record must be an object/],
+  [null, /line 2: text must be a string, and is missing/],
 ])("a bad line is named, and nothing is imported: %#", (line, message) => {
   const file = fileAt(newPath());
   expect(() => importLines(file, placed([{ text: "fine" }, line]))).toThrow(message);

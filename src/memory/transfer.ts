@@ -1,21 +1,12 @@
 // Records to and from JSON Lines, and whole copies of the file.
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
+import { z } from "zod";
 import { newerFormat, openDatabase } from "../log/sqlite.ts";
 import { LacunaError } from "../values/errors.ts";
+import { checkOptions } from "../values/options.ts";
 import { format, type MemoryFile } from "./file.ts";
-import {
-  anything,
-  check,
-  checkOptions,
-  checkText,
-  idRule,
-  ownerRule,
-  type Rule,
-  relationRule,
-  traitRules,
-  words,
-} from "./input.ts";
+import { checkText, owner, recordId, recordText, relation, traits, words } from "./input.ts";
 import { findRow, type Row, toFullRecord } from "./read.ts";
 import type { FullRecord } from "./types.ts";
 import { addLink, addVersion, freeId, hashOf, insert, now, twinOf } from "./write.ts";
@@ -44,24 +35,32 @@ export function* exportLines(file: MemoryFile): Iterable<string> {
 type Line = Partial<FullRecord> & { text: string; distilled?: boolean; format?: number };
 
 /** Other ways to write a date are ambiguous. */
-const time: Rule = [
-  "a date such as 2025-03-31 or 2025-03-31T09:00:00Z",
-  (value) => {
-    const day = typeof value === "string" && /^(\d{4}-\d\d-\d\d)([T ]\d.*)?$/.exec(value)?.[1];
-    // The parser takes 30 February for a day in March.
-    return !!day && !Number.isNaN(Date.parse(value)) && new Date(day).toISOString().startsWith(day);
-  },
-];
-const list: Rule = ["a list", Array.isArray];
-const count: Rule = ["a whole number", (value) => Number.isSafeInteger(value) && Number(value) >= 0];
-const lineRules = {
-  ...{ id: idRule, text: anything, ...traitRules, owner: ownerRule, createdAt: time, updatedAt: time, usedAt: time },
-  ...{ uses: count, archived: words(100), history: list, links: list, distilled: traitRules.shared, format: count },
-};
-const members = new Map(Object.keys(lineRules).map((name) => [name.toLowerCase(), name]));
+function isDate(text: string): boolean {
+  const day = /^(\d{4}-\d\d-\d\d)([T ]\d.*)?$/.exec(text)?.[1];
+  // The parser takes 30 February for a day in March.
+  return !!day && !Number.isNaN(Date.parse(text)) && new Date(day).toISOString().startsWith(day);
+}
+
+const date = z.string().refine(isDate, "a date such as 2025-03-31 or 2025-03-31T09:00:00Z");
+const isoDate = date.transform((text) => new Date(text).toISOString());
+const lineSchema = z.object({
+  ...traits.shape,
+  id: z.union([recordId, z.number().transform(String)]).optional(),
+  text: z.string().transform((text) => text.toWellFormed()),
+  owner: owner.optional(),
+  createdAt: isoDate.optional(),
+  updatedAt: isoDate.optional(),
+  usedAt: isoDate.optional(),
+  uses: z.int().min(0).optional(),
+  archived: words(100).optional(),
+  history: z.array(z.object({ text: recordText, at: date, source: traits.shape.source })).optional(),
+  links: z.array(z.object({ to: recordId, relation })).optional(),
+  distilled: z.boolean().optional(),
+  format: z.int().min(0).optional(),
+});
+const members = new Map(Object.keys(lineSchema.shape).map((name) => [name.toLowerCase(), name]));
 /** "Text" is text, and created_at is createdAt. */
 const memberNamed = (name: string): string | undefined => members.get(name.toLowerCase().replace(/[\s_]/g, ""));
-const iso = (text: string | undefined): string | undefined => text && new Date(text).toISOString();
 
 function checked(given: unknown, where: string): Line {
   const known = Object.entries(Object(given)).flatMap(([name, value]) => {
@@ -69,29 +68,10 @@ function checked(given: unknown, where: string): Line {
     const isShadowed = member && member !== name && Object.hasOwn(given as object, member);
     return member && !isShadowed && value !== null ? [[member, value]] : [];
   });
-  const line = Object.fromEntries(known) as Line;
-  check(where, "a record", given, ['an object with a "text"', () => line.text !== undefined]);
+  const line = Object.fromEntries(known);
   if (Number(line.format) > lineFormat) throw newerFormat(where, Number(line.format), lineFormat);
-  if (typeof line.id === "number") line.id = String(line.id);
-  checkText(where, line.text);
-  checkOptions(where, line, lineRules);
-  for (const version of line.history ?? []) {
-    checkText(`${where}, history`, version?.text);
-    check(where, "a history's at", version.at, time);
-    if (version.source !== undefined) check(where, "a history's source", version.source, traitRules.source);
-  }
-  for (const link of line.links ?? []) {
-    check(where, "a link's to", link?.to, idRule);
-    check(where, "a link's relation", link.relation, relationRule);
-  }
-  const { createdAt, updatedAt, usedAt } = line;
-  return {
-    ...line,
-    text: line.text.toWellFormed(),
-    createdAt: iso(createdAt),
-    updatedAt: iso(updatedAt),
-    usedAt: iso(usedAt),
-  };
+  checkText(line.text, where);
+  return checkOptions(lineSchema, line, where) as Line;
 }
 
 export interface Imported {

@@ -2,9 +2,12 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { z } from "zod";
+import { newerFormat } from "../log/sqlite.ts";
 import type { ModelReply, ModelRequest } from "../models/model.ts";
 import { readTextFile } from "../values/decode.ts";
 import { LacunaError, messageOf } from "../values/errors.ts";
+import { checkOptions } from "../values/options.ts";
 import { textOf } from "./request.ts";
 
 export interface Turn {
@@ -62,36 +65,38 @@ export function save(path: string, recording: Recording): void {
   }
 }
 
+const part = z.discriminatedUnion("type", [
+  z.looseObject({ type: z.literal(["text", "reasoning"]), text: z.string() }),
+  z.looseObject({ type: z.literal("call"), id: z.string(), name: z.string(), input: z.string() }),
+]);
+const reply = z.object({
+  parts: z.array(part),
+  finish: z.enum(["stop", "length", "filter"]),
+  usage: z.looseObject({}),
+});
+const turn = z
+  .object({ after: z.int().min(0), reply, overflow: z.string() })
+  .partial()
+  .extend({ request: z.array(z.string()) })
+  .refine((given) => (given.reply ?? given.overflow) !== undefined, "a turn with a reply");
+const turns = z
+  .array(turn)
+  .refine((all) => all.every(({ after = -1 }, index) => after < index), "in order, each after an earlier one");
+const recordingFile = z.looseObject({ version: z.literal(1), turns });
+
 /** Reads a recording, and gives each turn its whole request. */
 export function load(path: string): Recording {
-  const refuse = (problem: string): never => {
-    throw new LacunaError("invalid", `${path} cannot be replayed: ${problem}. Make it again with record(model, path).`);
-  };
-  let recording: Recording | null = null;
+  const where = `${path} cannot be replayed, so make it again with record(model, path)`;
+  let json: unknown;
   try {
-    recording = JSON.parse(readTextFile(path));
-  } catch (error) {
-    if (error instanceof LacunaError) throw error;
-    refuse(messageOf(error));
+    json = JSON.parse(readTextFile(path));
+  } catch (cause) {
+    if (cause instanceof LacunaError) throw cause;
+    throw new LacunaError("invalid", `${where}: ${messageOf(cause)}`, { cause });
   }
-  if (recording?.version === undefined) return refuse("it is not a recording");
-  if (recording.version !== 1)
-    refuse(`it has version ${JSON.stringify(recording.version)}, and this Lacuna reads version 1`);
-  if (!Array.isArray(recording.turns)) refuse("it has no turns");
-  const turns: Turn[] = [];
-  for (const turn of recording.turns) {
-    const start = turn?.after === undefined ? [] : turns[turn.after]?.request;
-    const answered = typeof turn?.overflow === "string" || isReply(turn?.reply);
-    if (!start || !answered || !Array.isArray(turn.request)) return refuse(`turn ${turns.length + 1} is damaged`);
-    turns.push({ ...turn, request: [...start, ...turn.request.map(String)] });
-  }
-  return { ...recording, turns };
-}
-
-function isReply(reply: ModelReply | undefined): boolean {
-  if (!Array.isArray(reply?.parts) || !reply.usage || !/^(stop|length|filter)$/.test(reply.finish)) return false;
-  return reply.parts.every((part) => {
-    if (part?.type === "call") return [part.id, part.name, part.input].every((field) => typeof field === "string");
-    return /^(text|reasoning)$/.test(part?.type) && typeof part.text === "string";
-  });
+  const { version } = Object(json);
+  if (version > 1) throw newerFormat(`The recording ${path}`, version, 1);
+  const recording = checkOptions<unknown>(recordingFile, json, where) as Recording;
+  for (const each of recording.turns) each.request.unshift(...(recording.turns[each.after ?? -1]?.request ?? []));
+  return recording;
 }

@@ -1,6 +1,8 @@
+import { z } from "zod";
 import type { ModelFacts, ModelReply, ProviderModel } from "../models/model.ts";
 import { LacunaError } from "../values/errors.ts";
 import type { ReplyPart } from "../values/message.ts";
+import { amount, checkOptions, count, optionsOf } from "../values/options.ts";
 import type { Usage } from "../values/usage.ts";
 import { type ScriptedRequest, viewOf } from "./request.ts";
 import { type Answer, stubModel } from "./stub.ts";
@@ -31,6 +33,28 @@ interface ScriptOptions {
   contextTokens?: number;
 }
 
+const scriptOptions = optionsOf<ScriptOptions>({ priced: z.boolean(), contextTokens: count });
+const saidSchema = optionsOf<Said>({
+  code: z.string(),
+  value: z.unknown(),
+  text: z.string(),
+  reasoning: z.string(),
+  calls: z.array(optionsOf({ name: z.string(), input: z.unknown(), id: z.string() }, ["name"])),
+  finish: z.enum(["stop", "length", "filter"]),
+  usage: optionsOf<Usage>({
+    requests: amount,
+    inputTokens: amount,
+    cachedTokens: amount,
+    cacheWriteTokens: amount,
+    outputTokens: amount,
+    reasoningTokens: amount,
+    usd: amount,
+  }),
+}).refine(
+  (said) => Object.keys(said).some((key) => key !== "usage"),
+  "a string, { code }, { value }, { text }, { calls }, an Error, or a function that returns one",
+);
+
 export interface ScriptedModel extends ProviderModel, ModelFacts {
   /** What the model was sent, oldest first. */
   readonly requests: ScriptedRequest[];
@@ -48,7 +72,7 @@ export function scripted(...replies: Reply[]): ScriptedModel;
 export function scripted(...args: unknown[]): ScriptedModel {
   const listed = Array.isArray(args[0]);
   const replies = (listed ? args[0] : args) as readonly Reply[];
-  const { priced = true, contextTokens } = ((listed && args[1]) || {}) as ScriptOptions;
+  const { priced = true, contextTokens } = checkOptions(scriptOptions, (listed && args[1]) || {}, "scripted");
   const endless = args.length === 1 && typeof args[0] === "function";
   const requests: ScriptedRequest[] = [];
   const model = stubModel("lacuna", "scripted", async (options) => {
@@ -73,16 +97,8 @@ function ranOut(request: ScriptedRequest, count: number): LacunaError {
 }
 
 function answerOf(reply: string | Said | undefined, request: ScriptedRequest): Answer {
-  const said = typeof reply !== "string" ? reply : request.tools.length > 0 ? { code: reply } : { text: reply };
-  if (
-    !(said instanceof Object && ["code", "value", "text", "calls", "reasoning", "finish"].some((key) => key in said))
-  ) {
-    throw new LacunaError(
-      "invalid",
-      `Reply ${request.turn + 1} of the script is ${JSON.stringify(said)}. ` +
-        "Write a string, { code }, { value }, { text }, { calls }, an Error, or a function that returns one.",
-    );
-  }
+  const given = typeof reply !== "string" ? reply : request.tools.length > 0 ? { code: reply } : { text: reply };
+  const said = checkOptions(saidSchema, given, `Reply ${request.turn + 1} of the script`);
   return { parts: partsOf(said, request.turn), finish: said.finish ?? "stop", usage: said.usage ?? {} };
 }
 

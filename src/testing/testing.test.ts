@@ -38,7 +38,9 @@ describe("scripted", () => {
     const model = scripted([boom, { cod: "1" } as any]);
     const talk = new Conversation(model);
     expect(await failure(talk.turn())).toMatchObject({ code: "provider", cause: boom });
-    expect((await failure(talk.turn())).message).toContain('Reply 2 of the script is {"cod":"1"}');
+    expect((await failure(talk.turn())).message).toContain(
+      "Reply 2 of the script: cod is not an option. Did you mean code?",
+    );
     expect((await failure(talk.turn())).message).toMatch(/ran out: it has 2 replies.*Begin\./s);
     expect(model.requests).toHaveLength(3);
   });
@@ -121,13 +123,13 @@ describe("record and replay", () => {
 
   test.each([
     ["", /JSON/],
-    ["null", /not a recording/],
-    ['{"version":2}', /version 2/],
+    ["null", /cannot be replayed.*must be an object, not null/],
+    ['{"version":2}', /format 2.*Upgrade Lacuna/],
     [
       '{"version":1,"turns":[{"request":[],"reply":{"parts":[{"type":"text"}],"finish":"stop","usage":{}}}]}',
-      /damaged/,
+      /turns\[0\].reply.parts\[0\].text must be a string/,
     ],
-    ['{"version":1,"turns":[{"after":0,"request":[],"overflow":""}]}', /turn 1 is damaged/],
+    ['{"version":1,"turns":[{"after":0,"request":[],"overflow":""}]}', /turns must be in order/],
   ])("the file %j is refused with the reason", (text, reason) => {
     const path = join(tempDir(), "bad.json");
     writeFileSync(path, text);

@@ -2,6 +2,7 @@ import { currentCall, currentFrame } from "../agent/frame.ts";
 import type { Environment } from "../environment/environment.ts";
 import { local } from "../environment/local.ts";
 import { LacunaError } from "../values/errors.ts";
+import { objectWith } from "../values/options.ts";
 
 /** Fires when the cell, job or call behind the running code ends, even for a tool that is on no agent's field. */
 export function runningSignal(): AbortSignal | undefined {
@@ -17,6 +18,11 @@ export function holders(close: () => Promise<void>): () => () => Promise<void> {
   };
 }
 
+export const environmentOption = objectWith<Environment>(
+  ["spawn"],
+  'an Environment, such as local({ workspace: "./repo" })',
+);
+
 /** Where a tool works: the environment it was given, which its giver disposes, or else its own on the current folder. */
 export class Site {
   readonly #given: Environment | undefined;
@@ -24,9 +30,6 @@ export class Site {
   #own: Environment | undefined;
 
   constructor(given: Environment | undefined) {
-    if (given !== undefined && typeof given?.spawn !== "function") {
-      throw new LacunaError("invalid", 'environment must be an Environment, such as local({ workspace: "./repo" }).');
-    }
     this.#given = given;
   }
 

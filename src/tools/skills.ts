@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { type Attachment, attach } from "../agent/attach.ts";
 import type { Environment } from "../environment/environment.ts";
-import { checkKeys } from "../environment/options.ts";
 import { decodeText, withLineFeeds } from "../values/decode.ts";
 import { LacunaError, messageOf } from "../values/errors.ts";
+import { checkOptions, optionsOf, texts } from "../values/options.ts";
 import { head } from "../values/text.ts";
 import { listFiles } from "./files/list.ts";
-import { checkText, holders, Site } from "./site.ts";
+import { checkText, environmentOption, holders, Site } from "./site.ts";
 
 const usualFolders = [".agents/skills", ".claude/skills"];
 /** Within the bound on a block of live state. */
@@ -29,6 +29,8 @@ export interface SkillsOptions {
   environment?: Environment | undefined;
 }
 
+const skillsOptions = optionsOf<SkillsOptions>({ folders: texts, environment: environmentOption });
+
 interface Skill {
   name: string;
   description: string;
@@ -43,10 +45,7 @@ export class Skills implements AsyncDisposable {
   readonly #warned = new Set<string>();
 
   constructor(options: SkillsOptions = {}) {
-    if (typeof options !== "object" || !Array.isArray(options.folders ?? [])) {
-      throw new LacunaError("invalid", 'Name the folders in a list: new Skills({ folders: ["skills"] }).');
-    }
-    checkKeys("Skills", options, ["folders", "environment"]);
+    checkOptions(skillsOptions, options, "new Skills");
     this.#site = new Site(options.environment);
     this.#folders = options.folders;
   }

@@ -145,7 +145,7 @@ describe("importing", () => {
       'Record 2: Message 1 has the unknown role "robot"',
     ],
     [JSON.stringify({ ...stored, steps: stored.steps.slice(1) }), "steps[0].step_id must be 1"],
-    [JSON.stringify({ ...stored, agent: { name: 1 } }), "agent.name must be text"],
+    [JSON.stringify({ ...stored, agent: { name: 1 } }), "agent.name must be a string"],
   ])("refuses %j with its cause", (text, cause) => {
     expect(() => importTrajectories(text)).toThrow(cause);
   });

@@ -1,4 +1,6 @@
+import { z } from "zod";
 import type { LogEvent } from "../log/events.ts";
+import { checkOptions, optionsOf } from "../values/options.ts";
 import type { Trajectory } from "./atif.ts";
 import { fromAtif } from "./formats/atif.ts";
 import { fromEvents } from "./formats/events.ts";
@@ -11,6 +13,14 @@ export type TraceRecord =
   | { format: "messages"; messages: readonly unknown[] }
   | { format: "atif"; trajectory: unknown };
 
+const list = z.custom(Array.isArray, "a list");
+const recordSchema = z.discriminatedUnion("format", [
+  z.strictObject({ format: z.literal("events"), events: list }),
+  z.strictObject({ format: z.literal("messages"), messages: list }),
+  z.strictObject({ format: z.literal("atif"), trajectory: z.unknown() }),
+]);
+const aboutOptions = optionsOf({ session: z.string(), agent: z.string(), model: z.string() });
+
 /**
  * Gives a record as an ATIF 1.8 trajectory. One that is already ATIF keeps its own agent and session.
  * @example
@@ -20,6 +30,8 @@ export function toAtif(
   record: TraceRecord,
   about: { session?: string | undefined; agent?: string | undefined; model?: string | undefined } = {},
 ): Trajectory {
+  checkOptions(recordSchema, record, "toAtif");
+  checkOptions(aboutOptions, about, "toAtif");
   const agent = { name: about.agent, model_name: about.model };
   const session = defined({ session_id: about.session });
   if (record.format === "atif") return { ...session, ...fromAtif(record.trajectory) };

@@ -37,6 +37,11 @@ export function objectWith<T>(methods: readonly (keyof T)[], what: string): z.Zo
   return z.custom<T>((value) => methods.every((method) => typeof Object(value)[method] === "function"), what);
 }
 
+/** A map of names to values. `z.record` alone refuses `process.env`, which is no plain object. */
+export function recordOf<T>(name: z.ZodString, value: z.ZodType<T>): z.ZodType<Record<string, T>> {
+  return z.preprocess((given) => (given === process.env ? { ...process.env } : given), z.record(name, value));
+}
+
 export const text = z.string().min(1);
 export const texts = z.array(text);
 export const count = z.int().min(1);
@@ -69,9 +74,13 @@ function wanted(issue: z.core.$ZodRawIssue): string {
       if (issue.origin === "array") return `a list of ${issue.minimum} or more`;
       return issue.inclusive ? `at least ${issue.minimum}` : `above ${issue.minimum}`;
     case "too_big":
+      if (issue.origin === "string") return `at most ${issue.maximum} characters long`;
+      if (issue.origin === "array") return `a list of at most ${issue.maximum}`;
       return issue.inclusive ? `at most ${issue.maximum}` : `below ${issue.maximum}`;
     case "invalid_format":
       return `in ${issue.format} format`;
+    case "invalid_union":
+      return either(((issue.options ?? []) as unknown[]).map((value) => JSON.stringify(value)));
     default:
       return "of another form";
   }

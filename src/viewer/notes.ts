@@ -21,7 +21,7 @@ export const noteSchema = z
     time: z.number(),
     text: z.string().max(20_000),
   })
-  .refine(({ session, task }) => (session === undefined) !== (task === undefined), "Name a session or a task");
+  .refine(({ session, task }) => (session === undefined) !== (task === undefined), "about a session or a task");
 
 const fileSchema = z.object({ format: z.literal(format), notes: z.array(noteSchema) });
 

@@ -6,11 +6,11 @@ import { Readable } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { z } from "zod";
 import { openRun } from "../eval/folder/saved.ts";
 import { parsed } from "../trace/loose.ts";
 import { LacunaError, messageOf } from "../values/errors.ts";
 import type { Prompt } from "../values/message.ts";
+import { checkOptions } from "../values/options.ts";
 import { exportHtml } from "./export.ts";
 import { fork, forkSchema } from "./fork.ts";
 import { guard } from "./guard.ts";
@@ -35,12 +35,6 @@ export interface Viewer {
   /** Needed to save a note or make a fork. */
   token: string;
   close(): Promise<void>;
-}
-
-function checked<T>(schema: z.ZodType<T>, body: string): T {
-  const { data, error } = schema.safeParse(parsed(body));
-  if (error) throw new LacunaError("invalid", `The request cannot be used.\n${z.prettifyError(error)}`);
-  return data;
 }
 
 function appFor(sources: Sources, token: string): Hono {
@@ -72,10 +66,10 @@ function appFor(sources: Sources, token: string): Hono {
   app.post("/api/*", bodyLimit({ maxSize: maxBodyMegabytes * 2 ** 20, onError: ({ json }) => json({ error }, 413) }));
   app.post("/api/note", async ({ req, json }) => {
     const { notes } = sources.get(req.query("source"), "store", "run");
-    return json(writeNote(notes, checked(noteSchema, await req.text())));
+    return json(writeNote(notes, checkOptions(noteSchema, parsed(await req.text()), "The note")));
   });
   app.post("/api/fork", async ({ req, json }) => {
-    const { model, prompt } = checked(forkSchema, await req.text());
+    const { model, prompt } = checkOptions(forkSchema, parsed(await req.text()), "The fork");
     return json<object>(await fork({ model, prompt: prompt as Prompt }, req.raw.signal));
   });
   return app;

@@ -1,8 +1,10 @@
+import { z } from "zod";
 import type { Budget } from "../../agent/options.ts";
 import type { Model } from "../../models/model.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { toMediaPart } from "../../values/media.ts";
 import type { Message } from "../../values/message.ts";
+import { checkOptions, optionsOf } from "../../values/options.ts";
 import { addUsage, noUsage, type Usage } from "../../values/usage.ts";
 import type { Ask } from "../benchmark.ts";
 
@@ -43,8 +45,12 @@ interface Helper {
   charge(usage: Usage): void;
 }
 
+const askOptions = optionsOf({ system: z.string(), media: z.array(z.unknown()) });
+
 export function asker({ model, flag, signal, admit, charge }: Helper): Ask {
-  return async (prompt, { system = "", media = [] } = {}) => {
+  return async (prompt, options = {}) => {
+    checkOptions(askOptions, options, "A request to a helper model");
+    const { system = "", media = [] } = options;
     if (!model) throw new LacunaError("invalid", `This task needs a model that was not given. Pass ${flag}.`);
     admit();
     const turns = typeof prompt === "string" ? [{ role: "user", text: prompt } as const] : prompt;

@@ -3,6 +3,8 @@ import { tmpdir } from "node:os";
 import { dirname, isAbsolute, join, normalize, sep } from "node:path";
 import type { Environment } from "../../environment/environment.ts";
 import { LacunaError } from "../../values/errors.ts";
+import { checkOptions } from "../../values/options.ts";
+import { environmentSpec } from "../definitions.ts";
 import { environmentKinds } from "../environments.ts";
 import type { EnvironmentKind, EnvironmentSpec, PreparedTask } from "../types.ts";
 import { restoreFiles, saveFiles } from "./archive.ts";
@@ -116,6 +118,7 @@ export class Workspaces {
   }
 
   async #fill(kind: EnvironmentKind, spec: EnvironmentSpec, files: Files, place: () => string): Promise<Environment> {
+    checkOptions(environmentSpec, spec, "The task's environment");
     const entries = Object.entries(files ?? {});
     const outside = entries.find(([path]) => isAbsolute(path) || normalize(path).split(sep)[0] === "..");
     if (outside) throw new LacunaError("invalid", `The task's file ${outside[0]} is outside its workspace.`);

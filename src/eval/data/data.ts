@@ -1,8 +1,16 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { z } from "zod";
 import { LacunaError } from "../../values/errors.ts";
+import { checkOptions, optionsOf } from "../../values/options.ts";
 import { checksum } from "./checksum.ts";
 import { parseJson, type RecordOptions, readRecords, readText } from "./records.ts";
+
+const recordOptions = optionsOf<RecordOptions>({
+  required: z.array(z.string()),
+  format: z.enum(["jsonl", "json", "yaml", "csv"]),
+  delimiter: z.string(),
+});
 
 /** A path in the data folder, or several, of which the first that exists is taken. */
 type Name = string | readonly string[];
@@ -79,6 +87,7 @@ export class Data {
 
   /** Streams the objects of a JSON Lines, JSON, YAML, CSV or TSV file, each with its place from 0. */
   records<T = Record<string, unknown>>(name: Name, options?: RecordOptions): AsyncIterable<[record: T, index: number]> {
+    checkOptions(recordOptions.optional(), options, "records");
     return readRecords(this.file(name), options) as AsyncIterable<[T, number]>;
   }
 

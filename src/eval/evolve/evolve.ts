@@ -2,11 +2,12 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { extname, join, relative, resolve, sep } from "node:path";
 import { scratchFolder, undoStack } from "../../environment/host.ts";
 import { LacunaError } from "../../values/errors.ts";
+import { checkOptions } from "../../values/options.ts";
 import type { Usage } from "../../values/usage.ts";
 import { writeWhole } from "../folder/manifest.ts";
 import { refusal } from "../request/check.ts";
 import { plainImport } from "../request/parts.ts";
-import type { RunOptions } from "../sitting.ts";
+import { type RunOptions, runOptions } from "../sitting.ts";
 import { Stage } from "./confined/stage.ts";
 import { openFolder, type State, writeState } from "./folder.ts";
 import { RunLab } from "./lab.ts";
@@ -33,6 +34,7 @@ export interface Evolution {
 }
 
 export async function runEvolution(request: EvolveRequest, options: RunOptions): Promise<Evolution> {
+  checkOptions(runOptions, options, "evolve");
   const setup = await setupOf(request, options.importFile ?? plainImport);
   const { file, name } = setup.target;
   const out = resolve(

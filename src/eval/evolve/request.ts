@@ -5,11 +5,12 @@ import { sourceHash } from "../../contract/built.ts";
 import { resolveModel } from "../../models/index.ts";
 import { readTextFile } from "../../values/decode.ts";
 import { LacunaError } from "../../values/errors.ts";
+import { checkOptions, count, text } from "../../values/options.ts";
 import type { Case } from "../benchmark.ts";
 import { environmentKinds } from "../environments.ts";
 import { gradingIdentity } from "../folder/manifest.ts";
 import { Random } from "../random.ts";
-import { checkRequest, refusal } from "../request/check.ts";
+import { checkRequest, refusal, requestMembers } from "../request/check.ts";
 import { anchored } from "../request/file.ts";
 import { agentTarget } from "../request/parts.ts";
 import { type Grading, nameOf, planGrading } from "../request/plan.ts";
@@ -48,18 +49,21 @@ export interface EvolveRequest extends Pick<RunRequest, (typeof shared)[number]>
   apply?: boolean | undefined;
 }
 
-const part = z.number().positive();
-const ownMembers = z.object({
+const share = z.number().positive();
+const members = requestMembers([...shared, "model"]);
+const evolveRequest = z.strictObject({
+  ...members,
   agent: z.string(),
-  rounds: z.number().int().min(1).max(1000).default(5),
-  alpha: z.number().positive().max(0.5).default(0.05),
-  split: z.tuple([part, part, part]).default([30, 50, 20]),
+  proposer: members.judge,
+  rounds: count.max(1000).default(5),
+  alpha: share.max(0.5).default(0.05),
+  split: z.tuple([share, share, share]).default([30, 50, 20]),
   seed: z.number().default(1),
   protect: z.array(z.string()).default([]),
-  out: z.string().min(1).optional(),
+  out: text.optional(),
   apply: z.boolean().default(false),
-});
-type Own = z.infer<typeof ownMembers>;
+} satisfies Record<keyof EvolveRequest, z.ZodType>);
+type Own = z.infer<typeof evolveRequest>;
 
 /** A request, checked against the data and this machine. */
 export interface Setup extends Pick<Own, "rounds" | "alpha" | "out" | "apply"> {
@@ -77,12 +81,12 @@ export interface Setup extends Pick<Own, "rounds" | "alpha" | "out" | "apply"> {
 const defaultSeconds = 900;
 
 export async function setupOf(given: EvolveRequest, importFile: ImportFile): Promise<Setup> {
-  const own = ownOf(given);
+  const own = checkOptions(evolveRequest, given, "The request");
   const target = targetOf(own.agent);
   const { model = process.env.LACUNA_MODEL, proposer = model } = given;
   if (!model || !proposer) throw refusal("Evolution needs a model. Pass --model provider/name, or set LACUNA_MODEL.");
   const request = anchored(
-    checkRequest({ ...Object.fromEntries(shared.map((name) => [name, given[name]])), model }),
+    checkRequest({ ...Object.fromEntries(shared.map((name) => [name, given[name]])), model } as RunRequest),
     ".",
   );
   const { tasks: _, groups: __, limit: ___, limits, ...rest } = request;
@@ -124,15 +128,6 @@ export async function setupOf(given: EvolveRequest, importFile: ImportFile): Pro
     ...{ settings: run.settings, limits: run.limits, repeats: run.repeats ?? 1, rounds, alpha, splits },
   };
   return { rounds, alpha, out, apply, target, program, run, proposer, splits, identity };
-}
-
-function ownOf(given: EvolveRequest): Own {
-  const known = [...Object.keys(ownMembers.shape), "model", "proposer", ...shared];
-  const stray = Object.keys(given ?? {}).find((name) => !known.includes(name));
-  if (stray) throw refusal(`An evolution has no member "${stray}". It has: ${known.join(", ")}.`);
-  const { data, error } = ownMembers.safeParse(given);
-  if (data) return data;
-  throw refusal(`The request's ${error.issues[0]?.path.join(".")} is wrong. ${error.issues[0]?.message}.`);
 }
 
 function targetOf(agent: string): Setup["target"] {

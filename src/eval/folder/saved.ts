@@ -1,7 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { z } from "zod";
 import { type Database, type Format, openDatabase, type SqlValue } from "../../log/sqlite.ts";
 import { LacunaError } from "../../values/errors.ts";
+import { checkOptions, optionsOf } from "../../values/options.ts";
 import { noUsage, type Usage } from "../../values/usage.ts";
 import type { Attempt, Work } from "../attempt/attempt.ts";
 import type { Outcome } from "../benchmark.ts";
@@ -39,6 +41,14 @@ export interface AttemptFilter {
   id?: string | undefined;
 }
 
+export const attemptFilter = optionsOf<AttemptFilter>({
+  result: z.enum(["pass", "fail", "error", "ungraded"]),
+  finding: z.string(),
+  group: z.string(),
+  id: z.string(),
+});
+const pageOptions = optionsOf({ ...attemptFilter.shape, offset: z.int().min(0), limit: z.int().min(0) });
+
 /** Over all sittings, with attempts that were repeated or cut off. */
 export interface Totals {
   spent: Usage;
@@ -50,7 +60,8 @@ type Place = Pick<Attempt, "position" | "repeat">;
 const pageSize = 500;
 const hasFinding = "EXISTS (SELECT 1 FROM findings f WHERE f.position = a.position AND f.repeat = a.repeat";
 
-function where({ result, finding, group, id }: AttemptFilter): [sql: string, values: SqlValue[]] {
+function where(filter: AttemptFilter): [sql: string, values: SqlValue[]] {
+  const { result, finding, group, id } = checkOptions(attemptFilter, filter, "The filter");
   const tests: [string, string | undefined][] = [
     ["result = ?", result],
     ["grp = ?", group],
@@ -84,7 +95,9 @@ export class SavedRun implements Disposable {
     return Number(this.database.get(`SELECT count(*) AS n FROM attempts a WHERE ${sql}`, ...values)?.n);
   }
 
-  page({ offset = 0, limit = 100, ...filter }: AttemptFilter & { offset?: number; limit?: number } = {}): Attempt[] {
+  page(options: AttemptFilter & { offset?: number; limit?: number } = {}): Attempt[] {
+    checkOptions(pageOptions, options, "page");
+    const { offset = 0, limit = 100, ...filter } = options;
     const [sql, values] = where(filter);
     return this.#select(`${sql} ORDER BY position, repeat LIMIT ? OFFSET ?`, ...values, limit, offset);
   }

@@ -1,11 +1,16 @@
+import { z } from "zod";
+import { checkOptions } from "../../values/options.ts";
 import { clip } from "../../values/text.ts";
 import type { Attempt } from "../attempt/attempt.ts";
-import { type AttemptFilter, resultOf, type SavedRun } from "../folder/saved.ts";
+import { type AttemptFilter, attemptFilter, resultOf, type SavedRun } from "../folder/saved.ts";
 
 export type ExportFormat = "jsonl" | "atif" | "csv" | "junit";
 
+const exportArguments = z.object({ format: z.enum(["jsonl", "atif", "csv", "junit"]), filter: attemptFilter });
+
 /** A run's attempts as text, in pieces. */
 export function exportRun(run: SavedRun, format: ExportFormat, filter: AttemptFilter = {}): Iterable<string> {
+  checkOptions(exportArguments, { format, filter }, "exportRun");
   return { jsonl, atif, csv, junit }[format](run, filter);
 }
 

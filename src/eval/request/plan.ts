@@ -8,7 +8,7 @@ import type { Need } from "../benchmark.ts";
 import { environmentKinds } from "../environments.ts";
 import type { Harness, HarnessSetup } from "../harness.ts";
 import type { EnvironmentKind, Feature, ImportFile, OptionSpecs, Options } from "../types.ts";
-import { optionsOf, refusal } from "./check.ts";
+import { partOptions, refusal } from "./check.ts";
 import { benchmarkOf, environmentOf, harnessOf, type Named } from "./parts.ts";
 import type { ModelChoice, RunRequest, SingleRequest } from "./request.ts";
 import { surveyTasks, type Tasks } from "./tasks.ts";
@@ -51,7 +51,7 @@ export async function planGrading(given: RunRequest, importFile: ImportFile, her
   const { data: own, ...benchmark } = await benchmarkOf(given.benchmark, importFile);
   const { name, part } = benchmark;
   if (own && given.data) throw refusal(`${given.benchmark} is the data already. Leave out --data.`);
-  const options = withPaths(part.options, optionsOf(name, part.options, given.benchmarkOptions));
+  const options = withPaths(part.options, partOptions(name, part.options, given.benchmarkOptions));
   const environment = await environmentOf(given.environment ?? part.environment ?? "sandbox", importFile);
   const analysis = await analysisOf(given.analyzers, importFile);
   const data = own ?? given.data ?? (await downloaded(benchmark));
@@ -83,7 +83,7 @@ export async function planRuns(request: RunRequest, importFile: ImportFile): Pro
   const harnesses = await Promise.all(choices.map((choice) => harnessOf(choice, importFile)));
   const specs = Object.assign({}, ...harnesses.map(({ part }) => part.options));
   const given = request.harnessOptions ?? {};
-  optionsOf(harnesses.map(({ name }) => name).join(" or "), specs, given);
+  partOptions(harnesses.map(({ name }) => name).join(" or "), specs, given);
   const grading = await planGrading(request, importFile, here);
 
   const plans: Plan[] = [];
@@ -132,7 +132,7 @@ async function planRun(grading: Grading, harness: Named<Harness>, given: SingleR
 
   const { confined, images = false } = environment.part;
   const setup: HarnessSetup = {
-    options: withPaths(part.options, optionsOf(name, part.options, given.harnessOptions)),
+    options: withPaths(part.options, partOptions(name, part.options, given.harnessOptions)),
     model: given.model,
     settings: given.settings ?? {},
     environmentKind: { name: environment.name, confined, images },

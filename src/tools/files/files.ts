@@ -1,11 +1,12 @@
+import { z } from "zod";
 import { type Attachment, attach } from "../../agent/attach.ts";
 import type { Environment } from "../../environment/environment.ts";
-import { checkKeys } from "../../environment/options.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { Image } from "../../values/media.ts";
+import { callback, checkOptions, optionsOf } from "../../values/options.ts";
 import { clip } from "../../values/text.ts";
 import { savedState } from "../saved.ts";
-import { checkText, holders, runningSignal, Site } from "../site.ts";
+import { checkText, environmentOption, holders, runningSignal, Site } from "../site.ts";
 import { unifiedDiff } from "./diff.ts";
 import { listFiles, shortPath } from "./list.ts";
 import { lookUp } from "./lookup.ts";
@@ -37,6 +38,9 @@ export interface FilesOptions {
   onEdit?: ((edit: Edit) => unknown) | undefined;
 }
 
+const filesOptions = optionsOf<FilesOptions>({ environment: environmentOption, onEdit: callback });
+const replaceOptions = optionsOf({ all: z.boolean() });
+
 /** Paths start at the workspace, wherever the shell is. `where` is a file, folder or glob; ignored files are skipped. */
 export class Files implements AsyncDisposable {
   readonly #site: Site;
@@ -48,7 +52,7 @@ export class Files implements AsyncDisposable {
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(options: FilesOptions = {}) {
-    checkKeys("Files", options, ["environment", "onEdit"]);
+    checkOptions(filesOptions, options, "new Files");
     this.#site = new Site(options.environment);
     this.#onEdit = options.onEdit;
   }
@@ -87,7 +91,7 @@ export class Files implements AsyncDisposable {
   async replace(path: string, oldText: string, newText: string, options: { all?: boolean } = {}): Promise<string> {
     checkText("oldText", oldText);
     checkText("newText", newText);
-    checkKeys("replace", options, ["all"]);
+    checkOptions(replaceOptions, options, "replace");
     return this.#inTurn(path, async (short) => {
       const file = await this.#open(short);
       this.#refuseChanged(short, file);

@@ -94,12 +94,17 @@ it("lets no variable of the host follow a .mcp.json unless it is passed", () => 
   expect(() => mcp({ config: path })).toThrow("asks for the variable PATH");
 });
 
+it("takes process.env as its variables", () => {
+  const path = config({ theirs: { url: "http://127.0.0.1:9", headers: { authorization: "${PATH}" } } });
+  expect(() => mcp({ config: path, variables: process.env })).not.toThrow();
+});
+
 it("names what is wrong with its options or the file", () => {
   expect(() => mcp(".mcp.json" as never)).toThrow("takes one of");
-  expect(() => mcp({ url: "localhost:3000" })).toThrow("must start with");
-  expect(() => mcp({ command: "a", headers: {} } as never)).toThrow('no option "headers"');
+  expect(() => mcp({ url: "localhost:3000" })).toThrow("url must be an https://");
+  expect(() => mcp({ command: "a", headers: {} } as never)).toThrow("headers is not an option");
   expect(() => mcp({ config: config({ a: {} }), server: "b" })).toThrow("It has: a");
-  expect(() => mcp({ config: config({ a: null }) })).toThrow("needs a url, or a command");
+  expect(() => mcp({ config: config({ a: null }) })).toThrow("command must be a string, and is missing");
   const dir = folderWith({ bad: '{"key": sk-secret}', bom: '\uFEFF{"servers": {}}\r\n' });
   expect(() => mcp({ config: join(dir, "bad") })).toThrow(/bad: it is not JSON[^k]*$/);
   expect(() => mcp({ config: join(dir, "bom") })).not.toThrow();

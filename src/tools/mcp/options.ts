@@ -1,8 +1,10 @@
 import { dirname, resolve } from "node:path";
+import { z } from "zod";
 import type { Environment } from "../../environment/environment.ts";
-import { checkKeys } from "../../environment/options.ts";
 import { readTextFile } from "../../values/decode.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
+import { checkOptions, optionsOf, positive, recordOf, text, texts } from "../../values/options.ts";
+import { environmentOption } from "../site.ts";
 
 type Strings = Readonly<Record<string, string>>;
 
@@ -49,52 +51,57 @@ export type McpOptions = Common & (Program | Remote | Config);
 export type Server = (Program | Remote) & { label: string; prefix: string };
 
 const invalid = (message: string): LacunaError => new LacunaError("invalid", message);
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-const isList = (value: unknown): boolean => Array.isArray(value) && value.every((item) => typeof item === "string");
+
+function isPlainAddress(address: unknown): boolean {
+  const url = URL.parse(String(address));
+  return !!url && /^https?:$/.test(url.protocol) && !url.username && !url.password;
+}
+
+const common = { tools: texts, confirm: z.union([texts, z.boolean()]), seconds: positive };
+const program = {
+  command: text,
+  args: z.array(z.string()),
+  env: recordOf(z.string(), z.string()),
+  cwd: z.string(),
+  environment: environmentOption,
+};
+const remote = {
+  url: z.custom<string | URL>(isPlainAddress, "an https:// or http:// address, with any credentials in headers"),
+  headers: recordOf(z.string(), z.string().regex(/^[\t\x20-\xff]*$/, "one line of ASCII")),
+  type: z.enum(["http", "sse"]),
+};
+const fromFile = {
+  config: text,
+  server: z.string(),
+  variables: recordOf(z.string(), z.string().optional()),
+  environment: environmentOption,
+};
+const anyOptions = optionsOf<Common & Program & Remote & Config>({ ...program, ...remote, ...fromFile, ...common });
+const programOptions = optionsOf<Common & Program>({ ...program, ...common }, ["command"]);
+const remoteOptions = optionsOf<Common & Remote>({ ...remote, ...common }, ["url"]);
+const configOptions = optionsOf<Common & Config>({ ...fromFile, ...common }, ["config"]);
+
+/** Other programs share the file, so members that Lacuna does not know are ignored. */
+const entries = z.record(z.string(), z.unknown()).optional();
+const configFile = z.object({ mcpServers: entries, servers: entries });
 
 export function serversOf(options: McpOptions): Server[] {
-  if (!isRecord(options) || ["command", "url", "config"].filter((key) => key in options).length !== 1) {
+  // First against every form, so that a misspelt `command` is named as such.
+  if (typeof options === "object") checkOptions(anyOptions, options, "mcp");
+  if (["command", "url", "config"].filter((key) => key in Object(options)).length !== 1) {
     throw invalid('mcp takes one of { command, args }, { url } and { config: ".mcp.json" }.');
   }
-  const { tools = [], confirm = false, seconds = 1 } = options;
-  if (!isList(tools) || !(typeof confirm === "boolean" || isList(confirm)) || !(seconds > 0)) {
-    throw invalid("In mcp, tools is a list of names, confirm is such a list or true, and seconds is above 0.");
-  }
-  const own =
-    "config" in options
-      ? ["config", "server", "variables", "environment"]
-      : "url" in options
-        ? ["url", "headers", "type"]
-        : ["command", "args", "env", "cwd", "environment"];
-  checkKeys("mcp", options, [...own, "tools", "confirm", "seconds"]);
-  return "config" in options ? fromConfig(options as Config) : [checked(options, "mcp")];
+  return "config" in options ? fromConfig(checkOptions(configOptions, options, "mcp")) : [checked(options, "mcp")];
 }
 
 function checked(server: Program | Remote, where: string): Server {
-  const strings = ("url" in server ? server.headers : server.env) ?? {};
-  if (!isRecord(strings)) throw invalid(`${where}: env and headers map names to strings.`);
-  for (const [name, value] of Object.entries(strings)) {
-    if (typeof value === "string" && !("url" in server && /[^\t\x20-\xff]/.test(value))) continue;
-    throw invalid(`${where}: the value of ${name} must be a string, and in a header one line of ASCII.`);
-  }
-  if (!("url" in server)) {
-    if (typeof server.command !== "string" || !server.command || !isList(server.args ?? [])) {
-      throw invalid(`${where} needs a url, or a command that names a program, with args as a list of strings.`);
-    }
-    return { ...server, label: server.command, prefix: "" };
-  }
-  const url = URL.canParse(String(server.url)) ? new URL(server.url) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
-    throw invalid(`${where}: url must start with https:// or http://. Credentials go in headers.`);
-  }
-  if (!["http", "sse"].includes(server.type ?? "http")) throw invalid(`${where}: type must be "http" or "sse".`);
-  return { ...server, label: url.origin, prefix: "" };
+  checkOptions<Program | Remote>("url" in server ? remoteOptions : programOptions, server, where);
+  return { ...server, label: "url" in server ? new URL(server.url).origin : server.command, prefix: "" };
 }
 
 /** Read at once, so that nothing an agent later writes to the file is run. */
 function fromConfig({ config, server: wanted, variables = {}, environment }: Config): Server[] {
-  let parsed: { mcpServers?: unknown; servers?: unknown } | null;
+  let parsed: unknown;
   try {
     parsed = JSON.parse(readTextFile(config));
   } catch (error) {
@@ -104,13 +111,14 @@ function fromConfig({ config, server: wanted, variables = {}, environment }: Con
     const why = error instanceof SyntaxError ? `it is not JSON${place ? `, at ${place}` : ""}` : messageOf(error);
     throw invalid(`Could not read ${config}: ${why}.`);
   }
-  const servers = parsed?.mcpServers ?? parsed?.servers;
-  if (!isRecord(servers)) throw invalid(`${config} must look like {"mcpServers": {"name": {"command": "…"}}}.`);
+  const file = checkOptions(configFile, parsed, config);
+  const servers = file.mcpServers ?? file.servers;
+  if (!servers) throw invalid(`${config} must look like {"mcpServers": {"name": {"command": "…"}}}.`);
   if (wanted !== undefined && !Object.hasOwn(servers, wanted)) {
     throw invalid(`${config} has no server "${wanted}". It has: ${Object.keys(servers).join(", ") || "none"}.`);
   }
   const chosen = Object.entries(servers).filter(([name, entry]) =>
-    wanted === undefined ? !(isRecord(entry) && entry.disabled === true) : name === wanted,
+    wanted === undefined ? Object(entry).disabled !== true : name === wanted,
   );
   return chosen.map(([name, entry]) => {
     const where = `The server "${name}" in ${config}`;

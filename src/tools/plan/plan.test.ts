@@ -87,5 +87,5 @@ test("wrong input is refused with the cause", async () => {
   await expect(plan.run("goal", {})).rejects.toThrow(/propose and execute/);
   const run = plan.run("goal", script(folder, [[{ goal: "a", post: [] }]], []));
   await expect(plan.run("goal", script())).rejects.toMatchObject({ code: "busy" });
-  await expect(run).rejects.toThrow(/Step 1 needs a check/);
+  await expect(run).rejects.toThrow("steps[0].post must be a list of 1 or more");
 });

@@ -1,9 +1,18 @@
 import { type Attachment, attach, type Host } from "../../agent/attach.ts";
-import { checkKeys } from "../../environment/options.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
+import { abortSignal, callback, checkOptions, count, objectWith, optionsOf } from "../../values/options.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { Run, type Setup } from "./run.ts";
-import type { Planner, PlanOptions, Progress } from "./types.ts";
+import type { Lessons, Planner, PlanOptions, Progress } from "./types.ts";
+
+const planOptions = optionsOf<PlanOptions>({
+  attempts: count,
+  plans: count,
+  turns: count,
+  memory: objectWith<Lessons>(["remember", "recall"], "a Memory"),
+  onProgress: callback,
+});
+const runOptions = optionsOf({ signal: abortSignal });
 
 /** The plan being followed. A step's checks are run for you when you finish it. */
 export class Plan {
@@ -14,12 +23,7 @@ export class Plan {
 
   constructor(workspace: Workspace, options: PlanOptions = {}) {
     if (!(workspace instanceof Workspace)) throw new LacunaError("invalid", "A Plan needs a Workspace to work in.");
-    checkKeys("Plan", options, ["attempts", "plans", "turns", "memory", "onProgress"]);
-    const { attempts = 2, plans = 3, turns = 30, memory, onProgress } = options;
-    for (const [name, value] of Object.entries({ attempts, plans, turns })) {
-      if (Number.isInteger(value) && value > 0) continue;
-      throw new LacunaError("invalid", `A Plan's ${name} must be a whole number above 0, not ${value}.`);
-    }
+    const { attempts = 2, plans = 3, turns = 30, memory, onProgress } = checkOptions(planOptions, options, "new Plan");
     const tell = async (): Promise<unknown> => onProgress?.(this.steps);
     const report = (): void =>
       void tell().catch((error: unknown) => process.emitWarning(`onProgress threw: ${messageOf(error)}`));
@@ -47,6 +51,7 @@ export class Plan {
     if (typeof goal !== "string" || typeof planner?.propose !== "function" || typeof planner.execute !== "function") {
       throw new LacunaError("invalid", "run takes a goal, and an object with the methods propose and execute.");
     }
+    checkOptions(runOptions, options, "Plan.run");
     if (this.#isRunning) throw new LacunaError("busy", "This Plan is already running. Await it, or make another.");
     this.#isRunning = true;
     try {

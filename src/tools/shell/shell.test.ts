@@ -130,7 +130,7 @@ it("returns while a background server holds the output open", async () => {
 it("refuses bad input", async () => {
   const { shell } = open();
   await expect(shell.run(["ls"] as never)).rejects.toThrow("must be a string");
-  await expect(shell.run("ls", { timeout: 5 } as never)).rejects.toThrow(/no option "timeout".*seconds/);
+  await expect(shell.run("ls", { timeout: 5 } as never)).rejects.toThrow(/timeout is not an option.*seconds/);
   await expect(shell.run("ls", { seconds: 0 })).rejects.toThrow("above 0");
   expect(() => shell.start("ls")).toThrow("use run");
 });

@@ -1,16 +1,17 @@
 import { posix } from "node:path";
+import { z } from "zod";
 import type { Agent } from "../../agent/agent.ts";
 import { type Attachment, attach, type Host } from "../../agent/attach.ts";
 import { currentCall } from "../../agent/frame.ts";
 import type { Job } from "../../agent/work.ts";
 import type { Environment } from "../../environment/environment.ts";
 import { quote } from "../../environment/host.ts";
-import { checkKeys } from "../../environment/options.ts";
 import { LacunaError } from "../../values/errors.ts";
+import { abortSignal, checkOptions, optionsOf, positive } from "../../values/options.ts";
 import { onAbort } from "../../values/signal.ts";
 import { clip } from "../../values/text.ts";
 import { savedState } from "../saved.ts";
-import { checkText, holders, runningSignal, Site } from "../site.ts";
+import { checkText, environmentOption, holders, runningSignal, Site } from "../site.ts";
 import { Capture, execute, maxOutputBytes, scratchPath } from "./command.ts";
 import { type Report, type SavedState, State } from "./state.ts";
 
@@ -30,6 +31,9 @@ export interface RunOptions {
   /** @hidden */
   signal?: AbortSignal | undefined;
 }
+
+const shellOptions = optionsOf<ShellOptions>({ environment: environmentOption });
+const runOptions = optionsOf<RunOptions>({ seconds: positive, input: z.string(), signal: abortSignal });
 
 export interface ShellResult {
   code: number;
@@ -53,7 +57,7 @@ export class Shell implements AsyncDisposable {
   #fresh: Report | undefined;
 
   constructor(options: ShellOptions = {}) {
-    checkKeys("Shell", options, ["environment"]);
+    checkOptions(shellOptions, options, "new Shell");
     this.#site = new Site(options.environment);
   }
 
@@ -171,11 +175,7 @@ export class Shell implements AsyncDisposable {
 function check(command: string, options: RunOptions): void {
   checkText("The command", command);
   if (command.includes("\0")) throw new LacunaError("invalid", "A command cannot hold NUL. Pass such data as input.");
-  checkKeys("A command", options, ["seconds", "input", "signal"]);
-  if (options.input !== undefined) checkText("input", options.input);
-  if (options.seconds !== undefined && !(options.seconds > 0)) {
-    throw new LacunaError("invalid", `seconds must be above 0, not ${options.seconds}.`);
-  }
+  checkOptions(runOptions, options, "A command");
 }
 
 async function freshReport(environment: Environment): Promise<Report> {

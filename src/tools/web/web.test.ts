@@ -151,7 +151,7 @@ test("what cannot be read says why", async () => {
   await expect(web.read(gone.url)).rejects.toThrow(/answered 404/);
   await expect(web.read("data:text/plain,hello")).rejects.toThrow(/starts with http/);
   await expect(web.search("tea")).rejects.toMatchObject({ code: "unsupported" });
-  expect(() => new Web({ allowed: [] } as never)).toThrow(/no option "allowed"/);
+  expect(() => new Web({ allowed: [] } as never)).toThrow(/allowed is not an option. Did you mean allow/);
   expect(() => new Web({ search: "bing" })).toThrow(/SearXNG/);
   expect(() => new Web({ search: "brave", apiKey: "", baseUrl: pdf.url })).toThrow(/BRAVE_API_KEY/);
 });

@@ -1,5 +1,5 @@
 import type { Environment } from "../../environment/environment.ts";
-import { LacunaError, messageOf } from "../../values/errors.ts";
+import { messageOf } from "../../values/errors.ts";
 import { clip } from "../../values/text.ts";
 
 const evidenceChars = 4000;
@@ -17,13 +17,6 @@ export interface CheckSite {
   folder: string;
   environment(): Environment;
   signal: AbortSignal | undefined;
-}
-
-export function checkChecks(checks: readonly Check[]): void {
-  const isCheck = (check: unknown): boolean =>
-    typeof check === "function" || (typeof check === "string" && !!check.trim());
-  if (Array.isArray(checks) && checks.every(isCheck)) return;
-  throw new LacunaError("invalid", 'checks must be a list of commands and functions, such as ["npm test"].');
 }
 
 /** Runs every check, in order, and gives those that fail. An environment that cannot start is an error instead. */

@@ -151,5 +151,5 @@ test("wrong input is refused with the cause", async () => {
   expect(() => new Workspace(folder, { store: join(folder, ".store") })).toThrow(/outside/);
   expect(() => new Workspace(folder, { checks: "npm test" })).toThrow(/list of commands/);
   expect(() => new Workspace(folder, { protect: "test" })).toThrow(/lists of patterns/);
-  expect(() => new Workspace(folder, { check: [] })).toThrow(/no option "check"/);
+  expect(() => new Workspace(folder, { check: [] })).toThrow(/check is not an option. Did you mean checks/);
 });

@@ -1,14 +1,15 @@
+import { z } from "zod";
 import type { Agent } from "../../agent/agent.ts";
 import { type Attachment, attach, type Host } from "../../agent/attach.ts";
 import { withUndo } from "../../agent/undo.ts";
 import type { Environment, Mount } from "../../environment/environment.ts";
 import { realFolder, undoStack } from "../../environment/host.ts";
-import { checkKeys } from "../../environment/options.ts";
 import { sandbox } from "../../environment/sandbox.ts";
 import { LacunaError } from "../../values/errors.ts";
+import { callback, checkOptions, optionsOf, text } from "../../values/options.ts";
 import { matcher } from "../ignore-rules.ts";
 import { type Checkpoint, createStore, putFiles } from "./checkpoints.ts";
-import { type Check, checkChecks, type Failure, runChecks } from "./checks.ts";
+import { type Check, type Failure, runChecks } from "./checks.ts";
 import { combine, stillMarked } from "./combine.ts";
 import { git } from "./git.ts";
 import { History } from "./history.ts";
@@ -27,6 +28,15 @@ export interface WorkspaceOptions {
   /** A folder for the checkpoints, outside the workspace. Default: `lacuna/workspaces` in `XDG_STATE_HOME`. */
   store?: string | undefined;
 }
+
+const workspaceOptions = optionsOf<WorkspaceOptions>({
+  checks: z.array(z.union([z.string().regex(/\S/, "a command"), callback])),
+  protect: z.array(z.string()),
+  ignore: z.array(z.string()),
+  environment: callback,
+  store: text,
+});
+const transactionOptions = optionsOf({ agent: z.unknown() });
 
 export interface Merge {
   merged: boolean;
@@ -68,14 +78,8 @@ export class Workspace implements AsyncDisposable {
   #isRemoved = false;
 
   constructor(folder = ".", options: WorkspaceOptions = {}) {
-    checkKeys("Workspace", options, ["checks", "protect", "ignore", "environment", "store"]);
-    const { checks = [], protect = [], ignore = [] } = options;
-    checkChecks(checks);
-    if (![protect, ignore].every((lines) => Array.isArray(lines) && lines.every((line) => typeof line === "string"))) {
-      throw new LacunaError("invalid", 'protect and ignore must be lists of patterns, such as ["test/", "*.lock"].');
-    }
+    this.#options = checkOptions(workspaceOptions, options, "new Workspace");
     this.folder = realFolder(folder, "workspace");
-    this.#options = { ...options, checks: [...checks], protect: [...protect], ignore: [...ignore] };
     this.#store = storeFor(this.folder, options.store);
   }
 
@@ -138,7 +142,7 @@ export class Workspace implements AsyncDisposable {
     work: (start: string) => T | Promise<T>,
     options: { agent?: Agent | undefined } = {},
   ): Promise<T> {
-    checkKeys("transaction", options, ["agent"]);
+    checkOptions(transactionOptions, options, "transaction");
     const history = this.#history;
     return history.exclusive(async () => {
       const start = await this.checkpoint("before a transaction");

@@ -6,8 +6,10 @@ import {
   type Tracer,
   trace,
 } from "@opentelemetry/api";
+import { z } from "zod";
 import { type Tracing, tracing } from "../../agent/tracing.ts";
 import { messageOf } from "../../values/errors.ts";
+import { checkOptions, objectWith, optionsOf } from "../../values/options.ts";
 import type { DefaultSdk } from "./sdk.ts";
 import { CallSpans, type Setup } from "./spans.ts";
 
@@ -21,6 +23,11 @@ export interface TracingOptions {
   content?: boolean | undefined;
 }
 
+const tracingOptions = optionsOf<TracingOptions>({
+  tracer: objectWith<Tracer>(["startSpan"], "an OpenTelemetry tracer"),
+  content: z.boolean(),
+});
+
 let defaultSdk: Promise<DefaultSdk | undefined> | undefined;
 let ownContexts: Promise<ContextManager> | undefined;
 
@@ -32,7 +39,7 @@ let ownContexts: Promise<ContextManager> | undefined;
  * startTracing({ content: true });
  */
 export function startTracing(options: TracingOptions = {}): () => void {
-  const started = tracingWith(options);
+  const started = tracingWith(checkOptions(tracingOptions, options, "startTracing"));
   tracing.current = started;
   return () => {
     if (tracing.current === started) tracing.current = undefined;

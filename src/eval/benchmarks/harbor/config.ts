@@ -1,6 +1,7 @@
 // The part of task.toml that bears on a run. Harbor ignores keys that it does not know, and so does this.
 import { z } from "zod";
 import { LacunaError, messageOf } from "../../../values/errors.ts";
+import { checkOptions } from "../../../values/options.ts";
 
 const seconds = z.number().positive();
 const variables = z.record(z.string(), z.string()).default({});
@@ -25,7 +26,7 @@ const phases = {
 };
 const step = z.object({
   ...phases,
-  name: z.string().regex(/^(?!\.\.?$)[^/\\]+$/, "expected the name of a folder in steps/"),
+  name: z.string().regex(/^(?!\.\.?$)[^/\\]+$/, "the name of a folder in steps/"),
   min_reward: z.union([z.number().transform((reward) => ({ reward })), z.record(z.string(), z.number())]).optional(),
   healthcheck: healthcheck.optional(),
 });
@@ -60,13 +61,11 @@ export type Healthcheck = z.infer<typeof healthcheck>;
 
 export async function parseConfig(text: string, path: string): Promise<Config> {
   const { parse } = await import("smol-toml");
+  let toml: unknown;
   try {
-    return schema.parse(parse(text));
+    toml = parse(text);
   } catch (cause) {
-    const issue = cause instanceof z.ZodError ? cause.issues[0] : undefined;
-    const problem = issue
-      ? `has a wrong ${issue.path.join(".")}. ${issue.message}.`
-      : `is not TOML. ${messageOf(cause)}`;
-    throw new LacunaError("invalid", `${path} ${problem}`, { cause });
+    throw new LacunaError("invalid", `${path} is not TOML. ${messageOf(cause)}`, { cause });
   }
+  return checkOptions(schema, toml, path);
 }

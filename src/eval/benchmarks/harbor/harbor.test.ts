@@ -150,7 +150,7 @@ test("nothing runs unconfined", async () => {
 
 test.each([
   [{ "task.toml": "[agent" }, "is not TOML"],
-  [{ "task.toml": '[agent]\ntimeout_sec = "long"' }, "wrong agent.timeout_sec"],
+  [{ "task.toml": '[agent]\ntimeout_sec = "long"' }, "agent.timeout_sec must be a number"],
   [{ "task.toml": undefined }, "has no task.toml"],
   [{ "task.toml": undefined, "instruction.md": undefined, "task.yaml": "" }, "Terminal-Bench 1"],
   [{ "tests/test.sh": undefined }, "has no test.sh"],

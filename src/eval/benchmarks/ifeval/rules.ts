@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { checkOptions } from "../../../values/options.ts";
 import { literal, wholeWords } from "../../scorers/python.ts";
 import type { Awaitable } from "../../types.ts";
 import { countCapitalWords, countSentences, countWords, isIn, isLower, isUpper } from "./text.ts";
@@ -16,9 +17,8 @@ function rule<Shape extends z.ZodRawShape>(
   check: (reply: string, args: z.infer<z.ZodObject<Shape>>) => Awaitable<boolean>,
 ): (args: unknown) => Check {
   return (given) => {
-    const args = z.object(shape).safeParse(given);
-    if (!args.success) throw new Error(z.prettifyError(args.error).replace(/\s+/g, " "));
-    return (reply) => check(reply, args.data);
+    const args = checkOptions(z.object(shape), given, "The instruction's arguments");
+    return (reply) => check(reply, args);
   };
 }
 

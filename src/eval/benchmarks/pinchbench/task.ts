@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
 import { z } from "zod";
+import { checkOptions } from "../../../values/options.ts";
 import type { Data } from "../../data/data.ts";
 import { parseYaml } from "../../data/records.ts";
 import type { UserTurn } from "../../types.ts";
@@ -45,9 +46,8 @@ const headings =
 export async function readTask(data: Data, file: string, assets: string): Promise<Task> {
   const [, head, body = ""] = /^\s*--- *\n(.*?)\n--- *\n(.*)$/s.exec(await data.text(file)) ?? [];
   if (head === undefined) throw new Error(`${file} does not begin with front matter between two lines of ---`);
-  const parsed = frontMatter.safeParse(await parseYaml(head, file));
-  if (!parsed.success) throw new Error(`the front matter of ${file} is wrong:\n${z.prettifyError(parsed.error)}`);
-  const { id, category, grading_type: type, timeout_seconds, grading_weights, sessions, workspace_files } = parsed.data;
+  const front = checkOptions(frontMatter, await parseYaml(head, file), `The front matter of ${file}`);
+  const { id, category, grading_type: type, timeout_seconds, grading_weights, sessions, workspace_files } = front;
 
   const parts = body.split(headings);
   const section = (name: string): string => (parts.includes(name) ? parts[parts.indexOf(name) + 1] : "")?.trim() ?? "";

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathFolders } from "../../../environment/host.ts";
-import { checkNetwork } from "../../../environment/options.ts";
+import { hosts } from "../../../environment/options.ts";
 import { LacunaError } from "../../../values/errors.ts";
+import { checkOptions } from "../../../values/options.ts";
 import { tail } from "../../../values/text.ts";
 import type { HarnessSetup } from "../../harness.ts";
 import type { EnvironmentSpec } from "../../types.ts";
@@ -31,7 +32,7 @@ export async function checkProgram(program: Program, setup: Setup): Promise<void
   }
   if (options.mount && !existsSync(options.mount))
     refuse(`The option mount names ${options.mount}, which does not exist.`);
-  checkNetwork(listed(options.hosts));
+  checkOptions(hosts, listed(options.hosts), "The option hosts");
   passedOn(options);
   const isUsual = options.command === program.usual?.command && !options.install && !environmentKind.images;
   if (isUsual && !pathFolders().some((folder) => existsSync(join(folder, options.command)))) {
