@@ -2,7 +2,7 @@
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { attach, type Host } from "../src/agent/attach.ts";
+import { attach, type Host } from "../src/agent/extend.ts";
 import { Memory, type MemoryOptions } from "../src/memory/index.ts";
 import { embed } from "../src/memory/models/local.ts";
 import { sharedData } from "../test/support/shared.ts";

@@ -1,8 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Plan } from "../src/agent/call.ts";
-import { traced } from "../src/agent/tracing.ts";
 import { Agent } from "../src/index.ts";
 import { scripted } from "../src/testing/index.ts";
 import { Tree } from "../src/trace/tree.ts";
@@ -44,9 +42,6 @@ export default async function (): Promise<Figure[]> {
   const call = (): Promise<number> => new Counter({ model: scripted("finish(this.next(1))"), check: false }).count();
   await cpu(200, call);
   const off = await cpu(100, call);
-  // Off, the hook is all that tracing adds to a call, and it is far too small to show in a difference of two calls.
-  const settled = Promise.resolve();
-  const hook = (await cpu(100_000, () => traced({} as Plan, () => settled))) - (await cpu(100_000, () => settled));
   const [short, long] = [await treePerEvent(200), await treePerEvent(2000)];
 
   const silent = createServer((request) => request.resume()).listen(0, "127.0.0.1");
@@ -57,7 +52,6 @@ export default async function (): Promise<Figure[]> {
   silent.close().closeAllConnections();
   return [
     { name: "CPU of a one-turn call with a scripted model, tracing off", value: off, unit: "µs" },
-    { name: "the hook's share of that", value: (100 * hook) / off, unit: "%", atMost: 1 },
     { name: "the same call with four spans, to a collector that never answers", value: on, unit: "µs" },
     { name: "building the tree of 200 turns, for each event", value: short, unit: "µs" },
     { name: "of 2,000 turns, relative to that", value: long / short, unit: "×", atMost: 3 },

@@ -1,9 +1,7 @@
+import "./trace/otel/enable.ts";
+
 export { Agent } from "./agent/agent.ts";
-export { type Attachment, attach, type Declared, type Host, type Turn } from "./agent/attach.ts";
-export type { Decision } from "./agent/decide.ts";
-export { approvalId } from "./agent/frame.ts";
-export type { AgentOptions, ApprovalRequest, CallOptions, Limits, Middleware } from "./agent/options.ts";
-export type { Job } from "./agent/work.ts";
+export * from "./agent/extend.ts";
 export type { AgentEvent } from "./log/events.ts";
 export type { Store } from "./log/store.ts";
 export { forkSession } from "./log/stores/fork.ts";

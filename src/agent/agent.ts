@@ -1,14 +1,16 @@
 import { contractOf, prepare } from "../contract/index.ts";
-import { Context } from "./context.ts";
+import { Context } from "./call/context.ts";
+import { Events } from "./call/events.ts";
+import { Jobs } from "./call/jobs.ts";
+import type { SendOptions } from "./call/steer.ts";
+import { trackMethods } from "./callers.ts";
+import { makeCall } from "./calls.ts";
 import { Core } from "./core.ts";
-import { type Decision, decide } from "./decide.ts";
+import { decide } from "./decide.ts";
 import { dispose } from "./dispose.ts";
-import { markMethods } from "./enter.ts";
-import { Events } from "./events.ts";
-import { Jobs } from "./jobs.ts";
+import { hostOf } from "./host.ts";
 import type { AgentOptions, CallOptions } from "./options.ts";
-import { startCall } from "./start.ts";
-import { type SendOptions, send } from "./steer.ts";
+import type { Decision } from "./session/approvals.ts";
 
 /**
  * Extend this to write an agent. Fields are its state, methods its abilities, JSDoc its prompt and types its contract.
@@ -30,11 +32,12 @@ export class Agent implements AsyncDisposable {
 
   constructor(options?: AgentOptions) {
     prepare(this);
-    this.#core = new Core(this, options);
-    this.#context = new Context(this.#core.blocks);
-    this.#events = new Events(this.#core);
-    this.#jobs = new Jobs(this.#core);
-    markMethods(this.#core, Agent.prototype);
+    const core = new Core(this, options, (field) => hostOf(this, field));
+    this.#core = core;
+    this.#context = new Context(core.fields.context);
+    this.#events = new Events(core.home, core.account, core.emit);
+    this.#jobs = new Jobs(core.jobs, core.calls, core.lifetime.signal);
+    trackMethods(this, Agent.prototype);
   }
 
   get context(): Context {
@@ -56,7 +59,7 @@ export class Agent implements AsyncDisposable {
    * @hidden
    */
   send(text: string, options: SendOptions = {}): Promise<void> {
-    return send(this.#core, text, options);
+    return this.#core.calls.send(text, options);
   }
 
   /**
@@ -78,11 +81,7 @@ export class Agent implements AsyncDisposable {
    * `values` are shown whole.
    */
   protected predict<T>(values?: object, options?: CallOptions<T>): Promise<T> {
-    return startCall(
-      this.#core,
-      { kind: "predict", values, given: options },
-      contractOf(this, "predict"),
-    ) as Promise<T>;
+    return makeCall(this.#core, "predict", { values, options }, contractOf(this, "predict")) as Promise<T>;
   }
 
   /**
@@ -90,6 +89,6 @@ export class Agent implements AsyncDisposable {
    * `values` are its variables: it sees previews, and its code works on the objects themselves.
    */
   protected act<T>(values?: object, options?: CallOptions<T>): Promise<T> {
-    return startCall(this.#core, { kind: "act", values, given: options }, contractOf(this, "act")) as Promise<T>;
+    return makeCall(this.#core, "act", { values, options }, contractOf(this, "act")) as Promise<T>;
   }
 }

@@ -284,7 +284,7 @@ describe("composition", () => {
   });
 
   test("wrong options and a missing model say what to do", async () => {
-    expect(() => new Shop({ limits: { turn: 3 } as never })).toThrow(/limits\.turn does not exist.*turns/);
+    expect(() => new Shop({ limits: { turn: 3 } as never })).toThrow(/limits\.turn is not an option.*turns/);
     expect(() => new Shop("openai/x" as never)).toThrow(/must be an object/);
     await expect(new Shop().compute()).rejects.toThrow(/no model.*LACUNA_MODEL/);
     await expect(new Shop().compute(1, { signal: new AbortController() as never })).rejects.toThrow(/AbortSignal/);

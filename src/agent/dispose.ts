@@ -1,39 +1,28 @@
-import { LacunaError } from "../values/errors.ts";
+import { currentCall } from "./call/call.ts";
 import { type Core, coreOf } from "./core.ts";
-import { currentCall } from "./frame.ts";
-import { hasChanges, saveFamily } from "./saving.ts";
+import { saveBetweenCalls } from "./session/saving.ts";
 
-export async function dispose(core: Core): Promise<void> {
-  if (core.life.signal.aborted) return;
-  core.life.abort(new LacunaError("aborted", `${core.agent.constructor.name} was disposed.`));
-  // From inside one of its own calls, waiting for that call would never end.
-  const inside = currentCall()
-    ?.lineage()
-    .some((call) => call.core === core);
-  await Promise.allSettled([...(inside ? [] : core.unsettled), ...[...core.looseJobs].map((work) => work.stop())]);
-  const steps = [
-    () => saveLast(core),
-    ...core
-      .fields()
-      .flatMap(([, value]) => coreOf(value) ?? [])
-      .map(
-        ({ agent }) =>
-          () =>
-            agent[Symbol.asyncDispose](),
-      ),
-    ...core.attachments().map((attachment) => () => attachment.dispose?.()),
-  ];
+/** Every step is tried, and the first error is thrown at the end. */
+export async function dispose({ fields, home, jobs, lifetime }: Core): Promise<void> {
+  if (lifetime.signal.aborted) return;
+  lifetime.end();
+  // From inside one of the agent's own calls, waiting for that call would never end.
+  const isInside = currentCall()?.lineage.some(({ place }) => place.fields === fields);
+  await Promise.all([isInside || lifetime.calls.settled(), ...jobs.waiting().map((job) => job.stop())]);
+
   const errors: unknown[] = [];
-  for (const step of steps)
-    await Promise.resolve()
-      .then(step)
-      .catch((error: unknown) => errors.push(error));
+  const attempt = async (step: () => unknown): Promise<void> => {
+    try {
+      await step();
+    } catch (error) {
+      errors.push(error);
+    }
+  };
+  const { lastPlace } = home;
+  if (lastPlace?.path === "") await attempt(() => saveBetweenCalls(lastPlace));
+  for (const [, value] of fields.all()) {
+    if (coreOf(value)) await attempt(() => (value as AsyncDisposable)[Symbol.asyncDispose]());
+  }
+  for (const attachment of fields.attachments.toDispose(fields.all())) await attempt(() => attachment.dispose?.());
   if (errors.length > 0) throw errors[0];
-}
-
-/** Stores what the developer's code changed after the last call. */
-async function saveLast({ place }: Core): Promise<void> {
-  if (!place || place.path || !hasChanges(place)) return;
-  const { log } = place.session;
-  await log.hold(() => saveFamily(place, (event) => log.append("", event)));
 }

@@ -1,38 +1,56 @@
+import { z } from "zod";
+import type { MembersOf } from "../values/declared.ts";
+import { abortSignal, checkOptions, optionsOf } from "../values/options.ts";
 import { preview } from "../values/preview.ts";
-import { visibleEntries } from "../values/walk.ts";
-import type { Host } from "./attach.ts";
-import type { Core } from "./core.ts";
-import { currentCall, currentFrame, outside, withOptions } from "./frame.ts";
-import { ask } from "./start.ts";
+import { lookup } from "../values/walk.ts";
+import { currentCall } from "./call/call.ts";
+import { ask, modelOf } from "./calls.ts";
+import { currentFrame, outsideCall } from "./control/frame.ts";
+import { coreOfAgent } from "./core.ts";
+import { forcedOptions } from "./options.ts";
 
-export function hostOf(core: Core, field: string): Host {
+interface AskOptions {
+  /** A JSON Schema or a Standard Schema. Without one the answer is text. */
+  schema?: unknown;
+  signal?: AbortSignal | undefined;
+}
+
+const askOptions = optionsOf<AskOptions>({ schema: z.unknown(), signal: abortSignal });
+
+export interface HostOf<A> {
+  readonly agent: A;
+  /** The name of the field that holds the object. */
+  readonly field: string;
+  /** The members of an object that the model may see, or undefined where the agent's types do not declare them. */
+  readonly membersOf: MembersOf;
+  /** A preview of the value at a path of visible data members, such as `orders.open`. No code runs. */
+  lookup(path: string): string | undefined;
+  /** Fires when the running code should stop: its cell, job or call has been ended. Undefined outside a call. */
+  signal(): AbortSignal | undefined;
+  /**
+   * One request to the agent's model, logged in its session and charged to its budget. It belongs to no running call,
+   * so it can go on in the background.
+   */
+  ask(prompt: string, values?: object, options?: AskOptions): Promise<unknown>;
+}
+
+/** What an object on this field of the agent would be given by `attach`, for code that is on no field. */
+export function hostOf<A extends object>(agent: A, field = ""): HostOf<A> {
+  const core = coreOfAgent(agent, "hostOf");
+  const { membersOf } = core.fields;
   return {
-    agent: core.agent,
+    agent,
     field,
-    lookup: (path) => lookup(core, path),
+    membersOf,
+    lookup: (path) => {
+      const found = lookup(agent, path, membersOf);
+      return found && preview(found.value, { membersOf, chars: 500 });
+    },
     signal: () => (currentCall() ? currentFrame().signal : undefined),
-    ask: (prompt, values, { schema, signal } = {}) => {
-      const { forced = {} } = currentFrame();
-      const model = core.options.model ?? core.lastModel;
-      return outside(() => withOptions(forced, () => ask(core, prompt, values, { schema, signal, model })));
+    ask: async (prompt, values, given = {}) => {
+      const options = { ...checkOptions(askOptions, given, "ask"), model: modelOf(core) };
+      const forced = { ...forcedOptions.value, signal: undefined };
+      return outsideCall(() => forcedOptions.with(forced, () => ask(core, prompt, values, options)));
     },
   };
-}
-
-function lookup({ agent, membersOf }: Core, path: string): string | undefined {
-  let value: unknown = agent;
-  for (const name of path.replace(/^this\./, "").match(/[^.[\]"']+/g) ?? [""]) {
-    if (typeof value !== "object" || value === null) return undefined;
-    const entries =
-      value instanceof Map
-        ? value
-        : new Map(Array.isArray(value) ? element(value, name) : visibleEntries(value, membersOf));
-    if (!entries.has(name)) return undefined;
-    value = entries.get(name);
-  }
-  return preview(value, { membersOf, chars: 500 });
-}
-
-function element(list: unknown[], name: string): [string, unknown][] {
-  return Object.hasOwn(list, name) ? [[name, Object.getOwnPropertyDescriptor(list, name)?.value]] : [];
 }

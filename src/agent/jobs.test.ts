@@ -205,3 +205,13 @@ describe("steering", () => {
     await expect(bank.send("x".repeat(300_000))).rejects.toMatchObject({ code: "limit" });
   });
 });
+
+test.each([false, true])("a job can be any PromiseLike, from a cell too, with sandbox: %s", async (sandbox) => {
+  const cell =
+    'const own = this.jobs.start("own", { then: (done) => done(2) }); finish(String(await own + await this.jobs.start("again", own) + await this.jobs.get("given")))';
+  const bank = new Bank({ model: scripted(cell), sandbox });
+  // biome-ignore lint/suspicious/noThenProperty: this is the case.
+  const given = bank.jobs.start("given", { then: (done: (value: number) => void) => done(1) } as PromiseLike<number>);
+  expect(await bank.work()).toBe("5");
+  expect(await given).toBe(1);
+});

@@ -1,62 +1,29 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import type { CellSandbox } from "../cells/sandbox/options.ts";
-import type { AgentEvent, CellStatus } from "../log/events.ts";
+import { z } from "zod";
+import { type CellSandbox, sandboxOption } from "../cells/sandbox/options.ts";
+import type { AgentEvent } from "../log/events.ts";
 import type { Store } from "../log/store.ts";
-import type { LanguageModel, ModelReply, ModelRequest, Settings } from "../models/model.ts";
-
-/** What one call may use. What its subagents and `ask` use counts too. `Infinity` lifts a limit. */
-export interface Limits {
-  /** Model requests. Default: 500. */
-  turns?: number;
-  /** Time from start to end, less downtime and waiting for approvals. Default: 14,400 (four hours). */
-  seconds?: number;
-  /** How long one cell may compute. Waiting is not counted. Default: 30. */
-  cellSeconds?: number;
-  /** How much the model is shown of one cell's log, or of one job's result. Default: 10,000 characters. */
-  outputChars?: number;
-  /** Input and output tokens, cached ones included. Default: 20,000,000. */
-  tokens?: number;
-  /** US dollars. Default: 10, where the model's price is known. Setting it for another model is an error. */
-  usd?: number;
-  /** Levels of calls beneath this one. Default: 5. */
-  depth?: number;
-}
-
-/** What an agent and its subagents may spend over all calls and, with a store, all restarts. */
-export type Budget = Pick<Limits, "tokens" | "usd">;
-
-export interface ApprovalRequest {
-  /** Unique. Pass it to `decide` after answering `"later"`. The method can read it with `approvalId()`. */
-  id: string;
-  /** `refund` for the agent's own method, `bank.transfer` for one on a field, else `Class.method`. */
-  method: string;
-  args: readonly unknown[];
-}
-
-export type Verdict = boolean | "later";
-
-/** Each function wraps one kind of step. It goes on by calling `next`, and stops the step by throwing. */
-export interface Middleware {
-  /** A result that it replaces is checked like the model's. */
-  call?(
-    call: { agent: object; kind: "act" | "predict"; method: string; values: Readonly<Record<string, unknown>> },
-    next: () => Promise<unknown>,
-  ): Promise<unknown>;
-  request?(
-    request: ModelRequest & { callId: string; model: string },
-    next: (changed?: ModelRequest) => Promise<ModelReply>,
-  ): Promise<ModelReply>;
-  /** `output` is what the model is told. A throw reaches the model as the cell's error. */
-  cell?(
-    cell: { callId: string; code: string },
-    next: (changedCode?: string) => Promise<{ status: CellStatus; output: string }>,
-  ): Promise<{ status: CellStatus; output: string }>;
-  /**
-   * Wraps the methods that a cell invokes on the agent and on the objects on its fields. For a synchronous method,
-   * `next` returns the value itself. If you await before `next`, such a method gives the cell a promise.
-   */
-  method?(invocation: { callId: string; method: string; args: readonly unknown[] }, next: () => unknown): unknown;
-}
+import type { LanguageModel, Settings } from "../models/model.ts";
+import { settingsOptions } from "../models/settings.ts";
+import { LacunaError } from "../values/errors.ts";
+import { merged } from "../values/merged.ts";
+import {
+  abortSignal,
+  amount,
+  callback,
+  checkOptions,
+  objectWith,
+  optionsOf,
+  positive,
+  text,
+  texts,
+} from "../values/options.ts";
+import { isPlain } from "../values/walk.ts";
+import type { Approve } from "./control/approval.ts";
+import type { Budget } from "./control/budget.ts";
+import { AsyncVariable } from "./control/frame.ts";
+import { defaultLimits, type Limits } from "./control/limits.ts";
+import type { Middleware } from "./control/middleware.ts";
 
 interface SharedOptions {
   /**
@@ -75,10 +42,10 @@ interface SharedOptions {
 /** @opaque */
 export interface AgentOptions extends SharedOptions {
   budget?: Budget | undefined;
-  /** The first is outermost. */
+  /** The first is outermost. A subagent's own goes inside that of the agents above it. */
   middleware?: Middleware | readonly Middleware[] | undefined;
   /** Decides whether a `@confirm` method runs beneath a cell. Without it, none does. */
-  approve?: ((request: ApprovalRequest) => Verdict | Promise<Verdict>) | undefined;
+  approve?: Approve | undefined;
   /**
    * The modules that cells may import. Default: none.
    * @example ["node:path", "lodash"]
@@ -110,5 +77,91 @@ export interface CallOptions<T = unknown> extends SharedOptions {
   key?: string | undefined;
 }
 
-/** A call's options, once its type no longer matters. */
-export type Given = Omit<CallOptions<never>, "schema"> & { schema?: unknown };
+/** A call's options, once its result type no longer matters. */
+export type AnyCallOptions = Omit<CallOptions<never>, "schema"> & { schema?: unknown };
+
+/** Options for all the agents in some work, and a signal that aborts all their calls. */
+export type ForcedOptions = Omit<AgentOptions, "budget"> & { signal?: AbortSignal | undefined };
+
+const stepsSchema = optionsOf<Middleware>({ call: callback, request: callback, cell: callback, method: callback });
+
+/** A middleware may keep data beside its steps, and an instance of a class may have other methods too. */
+function stepsIn(layer: unknown): unknown {
+  if (typeof layer !== "object" || layer === null || Array.isArray(layer)) return layer;
+  const steps = Object.keys(stepsSchema.shape).filter((step) => step in layer);
+  if (steps.length === 0 && !isPlain(layer)) return null;
+  const others = Object.keys(layer).filter((name) => isPlain(layer) && typeof Reflect.get(layer, name) === "function");
+  return Object.fromEntries([...steps, ...others].map((name) => [name, Reflect.get(layer, name)]));
+}
+
+const layer = z.preprocess(stepsIn, stepsSchema);
+const amounts = (names: string[]): z.ZodType =>
+  z.strictObject(Object.fromEntries(names.map((name) => [name, amount.optional()])));
+
+const shared = {
+  model: z.union([z.string(), objectWith<LanguageModel>(["doStream"], "an AI SDK language model")]),
+  settings: settingsOptions,
+  limits: amounts(Object.keys(defaultLimits)),
+  heartbeatSeconds: positive,
+  onEvent: callback,
+};
+
+const inherited = {
+  ...shared,
+  middleware: z.union([layer, z.array(layer)]),
+  approve: callback,
+  imports: texts,
+  check: z.boolean(),
+  sandbox: sandboxOption,
+  store: z.union([z.string(), objectWith<Store>(["claim", "read"], "a Store")]),
+  session: text,
+};
+
+const agentSchema = optionsOf<AgentOptions>({ ...inherited, budget: amounts(["tokens", "usd"]) });
+const forcedSchema = optionsOf<ForcedOptions>({ ...inherited, signal: abortSignal });
+const callSchema = optionsOf<CallOptions>({
+  ...shared,
+  verify: callback,
+  schema: z.unknown(),
+  signal: abortSignal,
+  thread: text,
+  key: text,
+});
+
+/** An agent's own options: the constructor's, then those of its class and of the classes that it extends. */
+export function optionsOfAgent(agent: object, given: AgentOptions | undefined): AgentOptions {
+  checkOptions(agentSchema.optional(), given, `new ${agent.constructor.name}`);
+  const sources = [given];
+  for (let type = agent.constructor; type; type = Object.getPrototypeOf(type)) {
+    if (!Object.hasOwn(type, "options")) continue;
+    const { options } = type as { options?: AgentOptions };
+    checkOptions(agentSchema.optional(), options, `${type.name}.options`);
+    sources.push(options);
+  }
+  return {
+    ...merged(sources),
+    settings: merged(sources.map((source) => source?.settings)),
+    limits: merged(sources.map((source) => source?.limits)),
+  };
+}
+
+export function checkCallOptions(options: AnyCallOptions | undefined, where: string): void {
+  const misplaced = Object.keys(options ?? {}).find((name) => name in agentSchema.shape && !(name in shared));
+  if (misplaced) {
+    throw new LacunaError("invalid", `${where}: ${misplaced} is an option of the agent's constructor, not of a call.`);
+  }
+  checkOptions(callSchema.optional(), options, where);
+}
+
+export const forcedOptions = new AsyncVariable<ForcedOptions>();
+
+/**
+ * Runs work with options that win over those of every agent in it, for agents that someone else constructs. An
+ * `onEvent` or `middleware` is added to the agents' own. Within an outer `withOptions`, it replaces the ones it names.
+ * @example
+ * await withOptions({ model: "ollama/qwen3", limits: { usd: 1 } }, () => main());
+ */
+export function withOptions<T>(options: ForcedOptions, work: () => T): T {
+  checkOptions(forcedSchema, options, "withOptions");
+  return forcedOptions.with({ ...forcedOptions.value, ...options }, work);
+}

@@ -6,8 +6,7 @@ import { Agent, type AgentEvent, type AgentOptions, type CallOptions, Image } fr
 import { scripted } from "lacuna/testing";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { tempDir } from "../../test/support/temp.ts";
-import { type Attachment, attach } from "./attach.ts";
-import { outside, withOptions } from "./frame.ts";
+import { type Attachment, attach, outsideCall, withOptions } from "./extend.ts";
 
 interface Order {
   id: string;
@@ -171,7 +170,7 @@ test("@confirm holds past the limits of the search for it, and for a callback th
       "await this.accounts[1099].close()",
       "this.hook = this.accounts[0].close",
       async () => {
-        await outside(() => agent.hook!().catch(() => {}));
+        await outsideCall(() => agent.hook!().catch(() => {}));
         return "finish(1)";
       },
     ],

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { register } from "node:module";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { Agent } from "../agent/agent.ts";
+import { Agent } from "../index.ts";
 import { UsageError } from "./usage.ts";
 
 // Run from source, the command has a TypeScript loader already.

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Limits } from "../agent/options.ts";
+import type { Limits } from "../agent/extend.ts";
 import type { Environment } from "../environment/environment.ts";
 import type { NewEvent } from "../log/events.ts";
 import type { LanguageModel, ModelReply, Settings } from "../models/model.ts";
@@ -57,8 +57,8 @@ export interface HarnessContext<O = Options> extends HarnessSetup<O> {
   signal: AbortSignal;
   /** The attempt's environment, with the task's files in place. It starts at the first call. */
   environment(): Promise<Environment>;
-  /** One request to the model, held to the limits, charged and logged. */
-  send(prompt: Prompt): Promise<ModelReply>;
+  /** One request to the model, held to the limits, charged and logged. The run's own settings win over `settings`. */
+  send(prompt: Prompt, settings?: Settings): Promise<ModelReply>;
   /** Adds an event to the default record. */
   log(event: NewEvent): void;
   /** Charges what was used by other means than `send` or a Lacuna agent. */

@@ -1,3 +1,5 @@
+import "../trace/otel/enable.ts";
+
 export { type Analyzer, analyze, type Finding } from "./analyzers/index.ts";
 export type { Attempt } from "./attempt/attempt.ts";
 export { type Benchmark, defineBenchmark, type Outcome, type Score } from "./benchmark.ts";

@@ -1,5 +1,5 @@
 // What passes between a benchmark and a harness. Their own interfaces are in benchmark.ts and harness.ts.
-import type { Limits } from "../agent/options.ts";
+import type { Limits } from "../agent/extend.ts";
 import type { Caps, Environment, Mount, Network } from "../environment/environment.ts";
 import type { LogEvent } from "../log/events.ts";
 import type { Media } from "../values/media.ts";

@@ -65,8 +65,11 @@ interface Bodies {
   /** `seconds` is what the call has used of its time limit. `aside` marks a request for a summary. */
   request: { model: string; seconds: number; aside?: true };
   reply: { parts: ReplyPart[]; finish: "stop" | "length" | "filter"; usage: Usage; ms: number; aside?: true };
-  /** What a subagent with a session of its own spent for this call, or what a reply cost that a middleware dropped. */
-  spend: { usage: Usage };
+  /**
+   * A request with no `reply` event here. Either a middleware made it and did not use its reply, or it is a `copy` of
+   * what a subagent logged in a session of its own.
+   */
+  spend: { usage: Usage; copy?: true };
   /** `id` is that of the tool call. */
   "cell.start": { id: string; code: string };
   "cell.end": { id: string; status: CellStatus; output: string; media?: string[] };
@@ -127,5 +130,10 @@ export type LogEvent = Stamp & NewEvent;
 
 /** Something that happened in a call. Later releases may add types and members. */
 export type AgentEvent = Stamp & (NewEvent | Streamed);
+
+/** What an event adds to the bill of a listener, who hears a subagent's own events as well as their copies. */
+export function spentBy(event: AgentEvent): Usage | undefined {
+  return event.type === "reply" || (event.type === "spend" && !event.copy) ? event.usage : undefined;
+}
 
 export type EventOf<T extends AgentEvent["type"]> = Extract<AgentEvent, { type: T }>;

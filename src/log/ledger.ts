@@ -40,9 +40,18 @@ export class Ledger {
   readonly approvals = new Map<string, ApprovalRecord>();
   readonly messageIds = new Set<string>();
   /** Messages that no call has taken yet. */
-  readonly waiting = new Map<string, EventOf<"message">>();
-  lastJob = 0;
+  readonly #waiting = new Map<string, EventOf<"message">>();
+  #lastJob = 0;
   readonly #usage = new Map<string, Usage>();
+
+  get lastJob(): number {
+    return this.#lastJob;
+  }
+
+  /** Removes and gives the waiting messages that `wanted` picks. */
+  takeMessages(wanted: (message: EventOf<"message">) => boolean): EventOf<"message">[] {
+    return [...this.#waiting.values()].filter((message) => wanted(message) && this.#waiting.delete(message.id));
+  }
 
   /** What an agent and its subagents have spent. */
   usage(agent: string): Usage {
@@ -57,8 +66,8 @@ export class Ledger {
         break;
       case "message":
         this.messageIds.add(event.id);
-        if (event.callId) this.waiting.delete(event.id);
-        else this.waiting.set(event.id, event);
+        if (event.callId) this.#waiting.delete(event.id);
+        else this.#waiting.set(event.id, event);
         break;
       case "save":
         this.#save(event, call);
@@ -110,7 +119,7 @@ export class Ledger {
         break;
       case "job.start":
       case "job.end":
-        this.lastJob = Math.max(this.lastJob, event.id);
+        this.#lastJob = Math.max(this.#lastJob, event.id);
         call.jobs.set(event.id, { name: event.name, status: event.type === "job.end" ? event.status : "running" });
         break;
       default:

@@ -88,10 +88,17 @@ export class Log {
     yield* readAll(await this.store(), this.name, after);
   }
 
-  /** Drops events from memory, and gives those that are left. */
-  prune(drop: (event: LogEvent) => boolean): readonly LogEvent[] {
+  async get(seq: number): Promise<LogEvent | undefined> {
+    if (!this.stored) return this.#memory.findLast((event) => event.seq === seq);
+    if (!Number.isSafeInteger(seq) || seq < 1) return undefined;
+    await this.flush();
+    const [event] = await (await this.store()).read(this.name, seq - 1, 1);
+    return event as LogEvent | undefined;
+  }
+
+  /** Drops events from memory. */
+  prune(drop: (event: LogEvent) => boolean): void {
     this.#memory = this.#memory.filter((event) => !drop(event));
-    return this.#memory;
   }
 
   store(): Promise<Store> {

@@ -1,6 +1,5 @@
 // The agents that hold one memory: which of them is calling, what their calls have seen, and when all are idle.
-import type { Host } from "../agent/attach.ts";
-import { currentCall, outside } from "../agent/frame.ts";
+import { currentCall, type Host, outsideCall } from "../agent/extend.ts";
 import type { AgentEvent } from "../log/events.ts";
 
 interface Hooks {
@@ -25,7 +24,7 @@ export class Agents {
 
   /** The calling agent or, from outside its calls, the one that last used the memory. */
   get host(): Host | undefined {
-    const agent = currentCall()?.core.agent;
+    const agent = currentCall()?.agent;
     return (agent && this.#hosts.get(agent)) ?? this.#latest;
   }
 
@@ -67,7 +66,7 @@ export class Agents {
       void onIdle(host, this.#background.signal);
     };
     this.#latest = host;
-    this.#timer = outside(() => setTimeout(start, Math.min(idleAfter * 1000, 2 ** 31 - 1)).unref());
+    this.#timer = outsideCall(() => setTimeout(start, Math.min(idleAfter * 1000, 2 ** 31 - 1)).unref());
   }
 
   interrupt(): void {
@@ -80,5 +79,5 @@ export class Agents {
 /** The agent method that the running code is part of. */
 export function callerName(): string | undefined {
   const call = currentCall();
-  return call && `${call.plan.task.contract.owner}.${call.plan.task.contract.method}`;
+  return call && `${call.owner}.${call.method}`;
 }

@@ -1,2 +1,5 @@
+// Reflection makes calls of its own, and the root entry point sets up their tracing.
+import "../index.ts";
+
 export { Memory } from "./memory.ts";
 export type { MemoryOptions, MemoryRecord, Reflection } from "./types.ts";

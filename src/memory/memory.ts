@@ -1,8 +1,6 @@
 import { resolve } from "node:path";
 import { Agent } from "../agent/agent.ts";
-import { type Attachment, attach, type Host, type Turn } from "../agent/attach.ts";
-import { type Core, coreOf } from "../agent/core.ts";
-import { hostOf } from "../agent/host.ts";
+import { type Attachment, attach, type Host, hostOf, type Turn } from "../agent/extend.ts";
 import { LacunaError, messageOf } from "../values/errors.ts";
 import { checkOptions } from "../values/options.ts";
 import { Agents, callerName } from "./agents.ts";
@@ -116,7 +114,7 @@ export class Memory {
    */
   async reflect(options: ReflectOptions = {}): Promise<Reflection> {
     const { model, signal } = checkOptions(input.reflectOptions, options, "reflect");
-    const host = model ? hostOf(coreOf(new Reflector({ model })) as Core, "memory") : this.#agents.host;
+    const host = model ? hostOf(new Reflector({ model })) : this.#agents.host;
     return this.#reflect(host, signal);
   }
 

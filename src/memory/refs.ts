@@ -2,7 +2,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { open, realpath, stat } from "node:fs/promises";
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import type { Host } from "../agent/attach.ts";
+import type { Host } from "../agent/extend.ts";
 import { decoderFor } from "../values/decode.ts";
 import { messageOf } from "../values/errors.ts";
 import { preview } from "../values/preview.ts";

@@ -1,5 +1,5 @@
 // Records that come to mind: what is relevant to a turn's news, for the live state.
-import type { Turn } from "../agent/attach.ts";
+import type { Turn } from "../agent/extend.ts";
 import { harnessText } from "../prompt/task.ts";
 import { clip, head } from "../values/text.ts";
 import type { Row } from "./read.ts";

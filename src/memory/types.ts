@@ -1,4 +1,4 @@
-import type { AgentOptions } from "../agent/options.ts";
+import type { AgentOptions } from "../agent/extend.ts";
 
 /** An AI SDK embedding model, of any specification version. */
 export interface EmbeddingModel {

@@ -2,6 +2,8 @@ import type { EventOf, LogEvent } from "../log/events.ts";
 import type { JsonSchema, MediaPart, Message, Prompt, ReplyPart, TextPart } from "../values/message.ts";
 import { notes, runTool, tagged } from "./wording.ts";
 
+export type MediaByHash = Pick<ReadonlyMap<string, MediaPart>, "get">;
+
 /** A part of a user message. Of those with the same `pin`, the latest outlives a collapse. */
 interface News {
   seq: number;
@@ -31,7 +33,8 @@ export class History {
   readonly openCells = new Map<string, { name: string; started: boolean }>();
   /** The size of the last request and its reply, by the provider's count. */
   tokens = 0;
-  readonly #media: ReadonlyMap<string, MediaPart>;
+  readonly #media: MediaByHash;
+  #hasMedia = false;
   #steps: Step[] = [];
   #messages: Message[] = [];
   #news: News[] = [];
@@ -39,7 +42,7 @@ export class History {
   #schema: JsonSchema | undefined;
   #prefixBroken = false;
 
-  constructor(media: ReadonlyMap<string, MediaPart>) {
+  constructor(media: MediaByHash) {
     this.#media = media;
   }
 
@@ -51,6 +54,10 @@ export class History {
       ...(this.prefix?.acts && { tools: [runTool] }),
       ...(this.#schema && { schema: this.#schema }),
     };
+  }
+
+  get hasMedia(): boolean {
+    return this.#hasMedia;
   }
 
   get steps(): readonly Readonly<Step>[] {
@@ -134,6 +141,7 @@ export class History {
     for (const hash of media ?? []) {
       const part = this.#media.get(hash);
       if (part) this.#news.push({ seq, part, pin });
+      this.#hasMedia = true;
     }
   }
 

@@ -3,7 +3,7 @@ import type { ReplyPart, ToolCallPart } from "../values/message.ts";
 import { notes, runTool } from "./wording.ts";
 
 /** A cell to run, or what to tell the model about a tool call that holds none. */
-export type Attempt = { id: string; code: string } | { id: string; slip: string };
+export type WrittenCell = { id: string; code: string } | { id: string; problem: string };
 
 export function replyText(parts: readonly ReplyPart[]): string {
   return parts.map((part) => (part.type === "text" ? part.text : "")).join("");
@@ -33,7 +33,7 @@ export async function readCells(
   reply: { parts: readonly ReplyPart[]; finish: string },
   members: readonly Member[],
   id: string,
-): Promise<Attempt[]> {
+): Promise<WrittenCell[]> {
   const calls = reply.parts.filter((part) => part.type === "call");
   const cutOff = reply.finish === "length";
   if (calls.length > 0) return Promise.all(calls.map((call) => readCall(call, members, cutOff)));
@@ -52,16 +52,16 @@ async function readCall(
   { id, name, input }: ToolCallPart,
   members: readonly Member[],
   cutOff: boolean,
-): Promise<Attempt> {
+): Promise<WrittenCell> {
   const text = input.trim();
-  if (cutOff && !isJson(text)) return { id, slip: notes.cutOff };
+  if (cutOff && !isJson(text)) return { id, problem: notes.cutOff };
   const parsed = await looseJson(text);
   const args = typeof parsed === "object" && parsed !== null ? (parsed as Record<string, unknown>) : undefined;
-  if (name !== runTool.name) return { id, slip: notes.notATool(name, asCode(name, args ?? {}, members)) };
+  if (name !== runTool.name) return { id, problem: notes.notATool(name, asCode(name, args ?? {}, members)) };
   const [only, ...others] = Object.values(args ?? {});
   const bare = typeof parsed === "string" ? parsed : text.startsWith("{") ? undefined : text;
   const code = args ? (args.code ?? (others.length === 0 ? only : undefined)) : bare;
-  return typeof code === "string" && code.trim() ? { id, code: unfenced(code) } : { id, slip: notes.brokenInput };
+  return typeof code === "string" && code.trim() ? { id, code: unfenced(code) } : { id, problem: notes.brokenInput };
 }
 
 function isJson(text: string): boolean {

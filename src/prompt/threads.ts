@@ -1,22 +1,25 @@
 import type { LogEvent } from "../log/events.ts";
 import type { MediaPart, Prompt } from "../values/message.ts";
-import { History } from "./history.ts";
+import { History, type MediaByHash } from "./history.ts";
 
 /** Routes a session's events to the histories of their threads. */
 export class Threads {
-  readonly media = new Map<string, MediaPart>();
+  readonly #media: MediaByHash;
   readonly #histories = new Map<string, History>();
   readonly #threadOf = new Map<string, string>();
+
+  constructor(media: MediaByHash) {
+    this.#media = media;
+  }
 
   get(thread: string): History | undefined {
     return this.#histories.get(thread);
   }
 
   apply(event: LogEvent): void {
-    if (event.type === "media") this.media.set(event.hash, event.part);
     if (event.type === "call.start") {
       this.#threadOf.set(event.callId, event.thread);
-      if (!this.#histories.has(event.thread)) this.#histories.set(event.thread, new History(this.media));
+      if (!this.#histories.has(event.thread)) this.#histories.set(event.thread, new History(this.#media));
     }
     this.of(event)?.apply(event);
   }
@@ -40,8 +43,10 @@ export class Threads {
 
 /** Exactly what the `request` event at `seq` sent. */
 export function promptAt(events: Iterable<LogEvent>, seq: number): Prompt | undefined {
-  const threads = new Threads();
+  const media = new Map<string, MediaPart>();
+  const threads = new Threads(media);
   for (const event of events) {
+    if (event.type === "media") media.set(event.hash, event.part);
     threads.apply(event);
     if (event.seq === seq) return event.type === "request" && !event.aside ? threads.of(event)?.prompt() : undefined;
   }

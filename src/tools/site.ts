@@ -1,4 +1,4 @@
-import { currentCall, currentFrame } from "../agent/frame.ts";
+import { currentCall } from "../agent/extend.ts";
 import type { Environment } from "../environment/environment.ts";
 import { local } from "../environment/local.ts";
 import { LacunaError } from "../values/errors.ts";
@@ -6,7 +6,7 @@ import { objectWith } from "../values/options.ts";
 
 /** Fires when the cell, job or call behind the running code ends, even for a tool that is on no agent's field. */
 export function runningSignal(): AbortSignal | undefined {
-  return currentCall() ? currentFrame().signal : undefined;
+  return currentCall()?.signal;
 }
 
 /** Counts the agents that hold a tool, so that disposing a subagent does not close what its parent still uses. */

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { type Attachment, attach } from "../agent/attach.ts";
+import { type Attachment, attach } from "../agent/extend.ts";
 import type { Environment } from "../environment/environment.ts";
 import { decodeText, withLineFeeds } from "../values/decode.ts";
 import { LacunaError, messageOf } from "../values/errors.ts";

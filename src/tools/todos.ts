@@ -1,4 +1,4 @@
-import { type Attachment, attach } from "../agent/attach.ts";
+import { type Attachment, attach } from "../agent/extend.ts";
 import { LacunaError } from "../values/errors.ts";
 import { savedState } from "./saved.ts";
 

@@ -1,4 +1,5 @@
 export type { Step, Trajectory } from "./atif.ts";
 export { toAtif } from "./convert.ts";
 export { importTrajectories } from "./import.ts";
-export { flushTraces, startTracing } from "./otel/start.ts";
+export { startTracing } from "./otel/enable.ts";
+export { flushTraces } from "./otel/start.ts";

@@ -52,8 +52,13 @@ export async function abortable<T>(signal: AbortSignal, work: (signal: AbortSign
 /** Node fires a longer timer at once. */
 const longestTimer = 2 ** 31 - 1;
 
+/** `setTimeout` for any length of time, `Infinity` included. Gives a function that cancels it. */
 export function after(ms: number, action: () => void): () => void {
-  const timer = setTimeout(action, Math.min(Math.max(ms, 0), longestTimer));
+  let timer: NodeJS.Timeout;
+  const wait = (left: number): void => {
+    timer = left > longestTimer ? setTimeout(wait, longestTimer, left - longestTimer) : setTimeout(action, left);
+  };
+  wait(Math.max(ms, 0));
   return () => clearTimeout(timer);
 }
 

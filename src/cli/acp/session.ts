@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { AgentContext, ContentBlock, McpServer, SessionUpdate, StopReason } from "@agentclientprotocol/sdk";
-import type { ApprovalRequest } from "../../agent/options.ts";
+import type { ApprovalRequest } from "../../agent/extend.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { Conversation, commands, type Front, type Setup } from "../code/conversation.ts";
 import { outcomeText, questionOf } from "../code/words.ts";

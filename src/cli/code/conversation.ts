@@ -1,4 +1,4 @@
-import type { ApprovalRequest, Middleware } from "../../agent/options.ts";
+import type { ApprovalRequest, Middleware } from "../../agent/extend.ts";
 import { Coder, type CoderOptions, type CoderProgress, type CoderResult } from "../../coder/index.ts";
 import type { AgentEvent, LogEvent } from "../../log/events.ts";
 import type { Change } from "../../tools/workspace/tree.ts";

@@ -1,5 +1,5 @@
 // What every front says.
-import type { ApprovalRequest } from "../../agent/options.ts";
+import type { ApprovalRequest } from "../../agent/extend.ts";
 import type { CoderProgress } from "../../coder/index.ts";
 import type { Change } from "../../tools/workspace/tree.ts";
 import type { Outcome } from "./conversation.ts";

@@ -27,7 +27,7 @@ const nowhere: Store = {
 async function prompt(file: string, target: string, args: string[], { json }: { json?: boolean }): Promise<void> {
   const [{ openTarget }, { withOptions }, { scripted }] = await Promise.all([
     import("../target.ts"),
-    import("../../agent/frame.ts"),
+    import("../../agent/extend.ts"),
     import("../../testing/index.ts"),
   ]);
   const model = scripted(() => new LacunaError("aborted", "The request was only looked at."));

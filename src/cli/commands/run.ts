@@ -37,10 +37,9 @@ export default function (program: Command): void {
 }
 
 async function run(file: string, target: string, args: string[], flags: Flags): Promise<void> {
-  const [{ openTarget }, { withOptions }, { coreOf }, { showProgress }, { toJson }] = await Promise.all([
+  const [{ openTarget }, { hostOf, withOptions }, { showProgress }, { toJson }] = await Promise.all([
     import("../target.ts"),
-    import("../../agent/frame.ts"),
-    import("../../agent/core.ts"),
+    import("../../agent/extend.ts"),
     import("../progress.ts"),
     import("../json.ts"),
   ]);
@@ -52,7 +51,7 @@ async function run(file: string, target: string, args: string[], flags: Flags): 
     interruption().addEventListener("abort", () => dispose().catch(() => {}));
     try {
       const result = await invoke();
-      const membersOf = coreOf(agent)?.membersOf ?? (() => undefined);
+      const { membersOf } = hostOf(agent);
       if (!json && (typeof result === "string" || result === undefined)) console.log(result ?? "");
       else console.log(toJson(result, membersOf, json ? 0 : 2));
     } finally {

@@ -1,7 +1,6 @@
 import { createWriteStream } from "node:fs";
 import { extname } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { merged } from "../../agent/resolve.ts";
 import { isRecord } from "../../eval/data/records.ts";
 import { type AttemptFilter, openRun, runsIn, type SavedRun } from "../../eval/folder/saved.ts";
 import { compareRuns } from "../../eval/report/compare.ts";
@@ -13,6 +12,7 @@ import type { RunRequest } from "../../eval/request/request.ts";
 import { rescore } from "../../eval/rescore.ts";
 import { runEval } from "../../eval/run.ts";
 import type { RunOptions } from "../../eval/sitting.ts";
+import { merged } from "../../values/merged.ts";
 import { importFile } from "../load.ts";
 import { UsageError } from "../usage.ts";
 import { withProgress } from "./bar.ts";

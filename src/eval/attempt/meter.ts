@@ -1,5 +1,5 @@
-import type { Limits } from "../../agent/options.ts";
-import type { AgentEvent, LogEvent, NewEvent } from "../../log/events.ts";
+import type { Limits } from "../../agent/extend.ts";
+import { type AgentEvent, type LogEvent, type NewEvent, spentBy } from "../../log/events.ts";
 import type { Model, ModelReply, Settings } from "../../models/model.ts";
 import { LacunaError } from "../../values/errors.ts";
 import type { Prompt } from "../../values/message.ts";
@@ -54,7 +54,8 @@ export class Meter {
   /** Takes an event of a Lacuna agent. It logs a request before it sends it, so aborting here prevents that. */
   observe(event: AgentEvent): void {
     if (streamed.has(event.type) || (event.type === "request" && !this.#admit())) return;
-    if (event.type === "reply") this.spend(event.usage);
+    const usage = spentBy(event);
+    if (usage) this.spend(usage);
     this.events.push(event as LogEvent);
   }
 

@@ -1,7 +1,7 @@
-import { within, withOptions } from "../../agent/frame.ts";
-import { defaultLimits, merged } from "../../agent/resolve.ts";
+import { defaultLimits, withOptions } from "../../agent/extend.ts";
 import type { Environment } from "../../environment/environment.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
+import { merged } from "../../values/merged.ts";
 import { after, onAbort, untilAborted } from "../../values/signal.ts";
 import { clip } from "../../values/text.ts";
 import { noUsage } from "../../values/usage.ts";
@@ -155,6 +155,7 @@ export class Performance {
       // With its own store, an agent would answer a repeat from the results and state of the attempt before.
       store: "",
       onEvent: meter.observe.bind(meter),
+      signal,
     };
 
     const undo = [after(meter.limits.seconds * 1000, () => this.#controller.abort(meter.overLimit("seconds")))];
@@ -163,7 +164,7 @@ export class Performance {
     });
     const run = async (): Promise<RunResult> => plan.harness.part.run(task, this.#context(task, meter));
     try {
-      const running = withOptions(forced, () => within({ signal }, run));
+      const running = withOptions(forced, run);
       this.#result = (await Promise.race([running, abandoned])) ?? {};
     } catch (error) {
       this.#result = { error: error ?? new Error("The harness threw nothing.") };
@@ -205,8 +206,8 @@ export class Performance {
       ...{ ...plan.setup, limits: meter.limits, signal, environment, call },
       log: (event) => meter.log(event),
       spend: (usage) => meter.spend(usage),
-      send: async (prompt) => {
-        if (plan.model) return meter.send(plan.model, prompt, plan.setup.settings);
+      send: async (prompt, settings) => {
+        if (plan.model) return meter.send(plan.model, prompt, merged([plan.setup.settings, settings]));
         throw new LacunaError("invalid", `The harness ${plan.harness.name} has no model. Pass --model.`);
       },
       solve: plan.request.harness === "oracle" ? solve : undefined,

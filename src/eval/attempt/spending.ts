@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Budget } from "../../agent/options.ts";
+import type { Budget } from "../../agent/extend.ts";
 import type { Model } from "../../models/model.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { toMediaPart } from "../../values/media.ts";

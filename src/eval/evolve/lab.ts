@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { Budget } from "../../agent/options.ts";
-import type { AgentEvent } from "../../log/events.ts";
+import type { Budget } from "../../agent/extend.ts";
+import { type AgentEvent, spentBy } from "../../log/events.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { untilAborted } from "../../values/signal.ts";
 import { addUsage, type Usage } from "../../values/usage.ts";
@@ -136,8 +136,9 @@ export class RunLab implements Lab {
       ({ reason, verdict }) => `${isAccepted(verdict) ? "Accepted" : "Rejected"}: ${reason} ${verdict?.feedback}`,
     );
     const onEvent = (event: AgentEvent): void => {
-      if (event.type !== "reply") return;
-      state.proposing = addUsage(state.proposing, event.usage);
+      const usage = spentBy(event);
+      if (!usage) return;
+      state.proposing = addUsage(state.proposing, usage);
       this.save();
     };
     const proposer = new Proposer({ model: setup.proposer, budget: this.#left(), store: "", onEvent });

@@ -1,4 +1,4 @@
-import type { CallOptions } from "../../agent/options.ts";
+import type { CallOptions } from "../../agent/extend.ts";
 import { defineHarness } from "../harness.ts";
 import { converse } from "./shared/conversation.ts";
 import type { Solver } from "./shared/solver.ts";

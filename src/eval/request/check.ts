@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Budget, Limits } from "../../agent/options.ts";
+import type { Budget, Limits } from "../../agent/extend.ts";
 import { caps, env, mounts, network } from "../../environment/options.ts";
 import { settingsOptions } from "../../models/settings.ts";
 import { defined } from "../../trace/loose.ts";

@@ -1,4 +1,4 @@
-import type { Budget, Limits } from "../../agent/options.ts";
+import type { Budget, Limits } from "../../agent/extend.ts";
 import type { LanguageModel, Settings } from "../../models/model.ts";
 import type { Analyzer } from "../analyzers/index.ts";
 import type { Benchmark } from "../benchmark.ts";

@@ -1,5 +1,5 @@
 // What reflection asks a model. Records are numbered, since small models miscopy ids.
-import type { Host } from "../../agent/attach.ts";
+import type { Host } from "../../agent/extend.ts";
 import { clip } from "../../values/text.ts";
 import type { Row } from "../read.ts";
 import { type Pair, type Verdict, verdicts } from "./pairs.ts";

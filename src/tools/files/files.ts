@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Attachment, attach } from "../../agent/attach.ts";
+import { type Attachment, attach } from "../../agent/extend.ts";
 import type { Environment } from "../../environment/environment.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { Image } from "../../values/media.ts";

@@ -1,5 +1,4 @@
-import { currentCall } from "../../agent/frame.ts";
-import { defaultLimits } from "../../agent/resolve.ts";
+import { currentCall, defaultLimits } from "../../agent/extend.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { head } from "../../values/text.ts";
 

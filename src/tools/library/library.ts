@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
-import { type Attachment, attach } from "../../agent/attach.ts";
-import { allowedImports } from "../../agent/confined.ts";
+import { type Attachment, attach, currentCall } from "../../agent/extend.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { clip, head } from "../../values/text.ts";
 import { type Described, describe } from "./describe.ts";
@@ -66,7 +65,7 @@ export class Library {
       const hint =
         earlier.length > 0 ? "\nEarlier versions' tests must still pass. For other behaviour, use a new name." : "";
       const files = { [`${name}.ts`]: source, ...Object.fromEntries(all) };
-      const errors = await typeErrors(files, [...allowedImports(), assertModule]);
+      const errors = await typeErrors(files, [...(currentCall()?.imports ?? []), assertModule]);
       if (errors.length > 0) refuse(`It does not type-check:\n${errors.join("\n")}${hint}`);
       const failure = await runTests(name, source, all).catch((error: unknown) => {
         if (error instanceof LacunaError && error.code === "invalid") return error.message;

@@ -1,4 +1,4 @@
-import { runConfined } from "../../agent/confined.ts";
+import { runConfined } from "../../agent/extend.ts";
 
 export const assertModule = "node:assert/strict";
 

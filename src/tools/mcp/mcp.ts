@@ -1,5 +1,5 @@
 import type { Tool } from "@modelcontextprotocol/client";
-import { type Attachment, attach, type Declared, type Host } from "../../agent/attach.ts";
+import { type Attachment, attach, type Declared, type Host } from "../../agent/extend.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { clip } from "../../values/text.ts";
 import { checkText, holders } from "../site.ts";

@@ -1,4 +1,4 @@
-import { type Attachment, attach, type Host } from "../../agent/attach.ts";
+import { type Attachment, attach, type Host } from "../../agent/extend.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { abortSignal, callback, checkOptions, count, objectWith, optionsOf } from "../../values/options.ts";
 import { Workspace } from "../workspace/workspace.ts";

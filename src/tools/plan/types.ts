@@ -1,4 +1,4 @@
-import type { Limits } from "../../agent/options.ts";
+import type { Limits } from "../../agent/extend.ts";
 import type { Failure } from "../workspace/checks.ts";
 
 /** One part of a plan. Checks are shell commands that must exit with 0. They are fixed before the step runs. */

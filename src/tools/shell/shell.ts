@@ -1,9 +1,7 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import type { Agent } from "../../agent/agent.ts";
-import { type Attachment, attach, type Host } from "../../agent/attach.ts";
-import { currentCall } from "../../agent/frame.ts";
-import type { Job } from "../../agent/work.ts";
+import { type Attachment, attach, currentCall, type Host, type Job } from "../../agent/extend.ts";
 import type { Environment } from "../../environment/environment.ts";
 import { quote } from "../../environment/host.ts";
 import { LacunaError } from "../../values/errors.ts";
@@ -71,7 +69,7 @@ export class Shell implements AsyncDisposable {
   start(command: string, options: RunOptions = {}): Job<ShellResult> {
     check(command, options);
     const [holder] = this.#agents;
-    const agent = currentCall()?.core.agent ?? holder;
+    const agent = currentCall()?.agent ?? holder;
     if (!agent) throw new LacunaError("invalid", "start makes a job, which needs an agent's call. Here, use run.");
     const capture = new Capture();
     const job = agent.jobs.start(command.trim().split("\n")[0] ?? "", (signal) =>

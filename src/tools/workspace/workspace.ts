@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Agent } from "../../agent/agent.ts";
-import { type Attachment, attach, type Host } from "../../agent/attach.ts";
-import { withUndo } from "../../agent/undo.ts";
+import { type Attachment, attach, type Host, withUndo } from "../../agent/extend.ts";
 import type { Environment, Mount } from "../../environment/environment.ts";
 import { realFolder, undoStack } from "../../environment/host.ts";
 import { sandbox } from "../../environment/sandbox.ts";
@@ -154,7 +153,7 @@ export class Workspace implements AsyncDisposable {
           throw error;
         }
       };
-      return withUndo(options.agent, () => history.pledged(start, attempt));
+      return withUndo(() => history.pledged(start, attempt), options.agent);
     });
   }
 

@@ -7,9 +7,7 @@ import {
   type Tracer,
   trace,
 } from "@opentelemetry/api";
-import type { Plan } from "../../agent/call.ts";
-import { currentCall } from "../../agent/frame.ts";
-import type { Middleware } from "../../agent/options.ts";
+import type { CallInfo, Instrumentation, Middleware } from "../../agent/extend.ts";
 import type { AgentEvent } from "../../log/events.ts";
 import { runTool } from "../../prompt/wording.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
@@ -31,50 +29,46 @@ export interface Setup {
   content: boolean;
 }
 
-/** The middleware and listeners of all `CallSpans`. A call inherits its parent's, and must drop them. */
-const added = new WeakSet<object>();
-const isOwn = (layer: object): boolean => !added.has(layer);
+type Step<S extends keyof Middleware> = Parameters<NonNullable<Middleware[S]>>;
 
 /**
  * The spans of one call. Each is the active span while its work runs, so a parent is found by where the code was
  * started, not by what else is open at that moment.
  */
-export class CallSpans {
+export class CallSpans implements Instrumentation {
   readonly #setup: Setup;
-  readonly #plan: Plan;
+  readonly #call: CallInfo;
+  #span: Span | undefined;
   /** Methods and jobs, which events open and close. */
   readonly #open = new Map<string, Span>();
   /** The span of the method that is about to run. */
   #invoked: Span | undefined;
 
-  constructor(setup: Setup, plan: Plan) {
+  constructor(setup: Setup, call: CallInfo) {
     this.#setup = setup;
-    this.#plan = plan;
+    this.#call = call;
   }
 
-  run(next: (plan: Plan) => Promise<unknown>): Promise<unknown> {
-    const plan = this.#plan;
-    const { kind, contract } = plan.task;
-    const span = this.#start(`invoke_agent ${contract.agent.name}`, {
+  readonly outer: Middleware = { call: (_, next) => this.#whole(next), method: (_, next) => this.#method(next) };
+  /** These spans are innermost, so that they hold what the user's middleware let through, and nothing that it removed. */
+  readonly inner: Middleware = { request: (...step) => this.#request(...step), cell: (...step) => this.#cell(...step) };
+  readonly onEvent = (event: AgentEvent): void => this.#onEvent(event);
+
+  #whole(next: () => Promise<unknown>): Promise<unknown> {
+    const { className, method, kind, session } = this.#call;
+    this.#span = this.#start(`invoke_agent ${className}`, {
       "gen_ai.operation.name": "invoke_agent",
-      "gen_ai.agent.name": contract.agent.name,
-      "gen_ai.conversation.id": plan.place.session.log.name,
-      "code.function.name": `${contract.agent.name}.${contract.method}`,
+      "gen_ai.agent.name": className,
+      "gen_ai.conversation.id": session,
+      "code.function.name": `${className}.${method}`,
       "lacuna.call.kind": kind,
     });
-    const listener = (event: AgentEvent): void => this.#onEvent(span, event);
-    const outer: Middleware = { method: (_, invoke) => this.#method(invoke) };
-    // Innermost, so that spans hold what the user's middleware let through, and nothing that it removed.
-    const inner: Middleware = { request: this.#request, cell: this.#cell };
-    for (const layer of [listener, outer, inner]) added.add(layer);
-    const middleware = [outer, ...plan.options.middleware.filter(isOwn), inner];
-    const listeners = new Set([listener, ...[...plan.listeners].filter(isOwn)]);
-    return this.#around(span, () => next({ ...plan, listeners, options: { ...plan.options, middleware } }));
+    return this.#around(this.#span, next);
   }
 
-  readonly #request: NonNullable<Middleware["request"]> = (request, next) => {
+  #request(...[request, next]: Step<"request">): ReturnType<typeof next> {
     const model = modelAttributes(request.model);
-    const session = { "gen_ai.conversation.id": this.#plan.place.session.log.name };
+    const session = { "gen_ai.conversation.id": this.#call.session };
     const attributes = { ...requestAttributes(request), ...model, ...session };
     const span = this.#start(`chat ${model["gen_ai.request.model"]}`, attributes, SpanKind.CLIENT);
     if (this.#setup.content) set(span, requestContent(request));
@@ -84,10 +78,9 @@ export class CallSpans {
       if (this.#setup.content) set(span, replyContent(reply));
       return reply;
     });
-  };
+  }
 
-  readonly #cell: NonNullable<Middleware["cell"]> = ({ code }, next) => {
-    const [id] = currentCall()?.history.openCells.keys() ?? [];
+  #cell(...[{ id, code }, next]: Step<"cell">): ReturnType<typeof next> {
     const input = this.#text(code);
     const span = this.#start(`execute_tool ${runTool.name}`, {
       ...toolAttributes(runTool.name, id),
@@ -99,7 +92,7 @@ export class CallSpans {
       if (!["ok", "finished", "running"].includes(report.status)) this.#fail(span, report.status, report.output);
       return report;
     });
-  };
+  }
 
   #method(invoke: () => unknown): unknown {
     const span = this.#invoked;
@@ -107,7 +100,8 @@ export class CallSpans {
     return span ? this.#within(span, invoke) : invoke();
   }
 
-  #onEvent(call: Span, event: AgentEvent): void {
+  #onEvent(event: AgentEvent): void {
+    const call = this.#span as Span;
     switch (event.type) {
       case "call.start":
       case "call.resume":

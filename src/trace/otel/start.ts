@@ -6,10 +6,8 @@ import {
   type Tracer,
   trace,
 } from "@opentelemetry/api";
-import { z } from "zod";
-import { type Tracing, tracing } from "../../agent/tracing.ts";
+import type { CallInfo } from "../../agent/extend.ts";
 import { messageOf } from "../../values/errors.ts";
-import { checkOptions, objectWith, optionsOf } from "../../values/options.ts";
 import type { DefaultSdk } from "./sdk.ts";
 import { CallSpans, type Setup } from "./spans.ts";
 
@@ -23,28 +21,8 @@ export interface TracingOptions {
   content?: boolean | undefined;
 }
 
-const tracingOptions = optionsOf<TracingOptions>({
-  tracer: objectWith<Tracer>(["startSpan"], "an OpenTelemetry tracer"),
-  content: z.boolean(),
-});
-
 let defaultSdk: Promise<DefaultSdk | undefined> | undefined;
 let ownContexts: Promise<ContextManager> | undefined;
-
-/**
- * Makes OpenTelemetry spans for every agent's calls from now on, and gives a function that undoes this. It is not
- * needed where `OTEL_EXPORTER_OTLP_ENDPOINT` is set.
- * @example
- * new NodeTracerProvider({ spanProcessors }).register();
- * startTracing({ content: true });
- */
-export function startTracing(options: TracingOptions = {}): () => void {
-  const started = tracingWith(checkOptions(tracingOptions, options, "startTracing"));
-  tracing.current = started;
-  return () => {
-    if (tracing.current === started) tracing.current = undefined;
-  };
-}
 
 /**
  * Sends the spans that wait for `OTEL_EXPORTER_OTLP_ENDPOINT`, for a host that freezes the process rather than ends
@@ -54,11 +32,10 @@ export async function flushTraces(): Promise<void> {
   await (await defaultSdk)?.flush();
 }
 
-export function tracingWith(options: TracingOptions): Tracing {
-  return async (plan, run) => {
-    const setup = await setupOf(options);
-    return setup ? new CallSpans(setup, plan).run(run) : run(plan);
-  };
+/** Undefined where there is nowhere to send spans. */
+export async function spansOf(call: CallInfo, options: TracingOptions): Promise<CallSpans | undefined> {
+  const setup = await setupOf(options);
+  return setup && new CallSpans(setup, call);
 }
 
 /** Decided for each call, since an SDK may be registered at any time. */

@@ -7,7 +7,7 @@ import {
   ProcessTerminal,
   TUI,
 } from "@mariozechner/pi-tui";
-import type { ApprovalRequest } from "../../../agent/options.ts";
+import type { ApprovalRequest } from "../../../agent/extend.ts";
 import { resolveModel } from "../../../models/index.ts";
 import { LacunaError, messageOf } from "../../../values/errors.ts";
 import { onAbort } from "../../../values/signal.ts";

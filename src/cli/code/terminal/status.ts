@@ -1,5 +1,5 @@
 import type { Component } from "@mariozechner/pi-tui";
-import type { ApprovalRequest } from "../../../agent/options.ts";
+import type { ApprovalRequest } from "../../../agent/extend.ts";
 import { addUsage, noUsage, type Usage } from "../../../values/usage.ts";
 import type { CodeEvent } from "../conversation.ts";
 import { checkText, questionOf } from "../words.ts";

@@ -1,5 +1,4 @@
-import { type Attachment, attach } from "../../../agent/attach.ts";
-import type { CallOptions } from "../../../agent/options.ts";
+import { type Attachment, attach, type CallOptions } from "../../../agent/extend.ts";
 import type { LogEvent } from "../../../log/events.ts";
 import type { JsonSchema } from "../../../values/message.ts";
 import { Solver } from "../../harnesses/shared/solver.ts";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { currentFrame, withOptions } from "../../../agent/frame.ts";
+import { withOptions } from "../../../agent/extend.ts";
 import { clip } from "../../../values/text.ts";
 import { asText } from "../../attempt/outcome.ts";
 import type { OracleContext, Outcome, Score } from "../../benchmark.ts";
@@ -45,6 +45,6 @@ export function grade(probe: Probe, outcome: Outcome): Score {
 export async function solve(probe: Probe, { call }: Pick<OracleContext, "call">): Promise<unknown> {
   const { scripted } = await import("../../../testing/scripted.ts");
   const task = { ...taskOf(probe), id: "", hasWorkspace: false };
-  const options = { ...currentFrame().forced, model: scripted(probe.script) };
+  const options = { model: scripted(probe.script) };
   return (await withOptions(options, () => act.run(task, { call } as HarnessContext))).answer;
 }

@@ -1,8 +1,7 @@
 // The script of a candidate's process. It gets one task, and asks the host for all else.
 import { Socket } from "node:net";
 import { pathToFileURL } from "node:url";
-import { withOptions } from "../../../agent/frame.ts";
-import type { AgentOptions, Limits } from "../../../agent/options.ts";
+import { type AgentOptions, type Limits, withOptions } from "../../../agent/extend.ts";
 import { requestOf } from "../../../testing/request.ts";
 import { stubModel } from "../../../testing/stub.ts";
 import { Image, type Media } from "../../../values/media.ts";

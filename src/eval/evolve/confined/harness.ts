@@ -1,12 +1,11 @@
 import { once } from "node:events";
 import type { Duplex } from "node:stream";
 import { z } from "zod";
-import { currentFrame } from "../../../agent/frame.ts";
-import { merged } from "../../../agent/resolve.ts";
+import { defaultLimits, type Limits } from "../../../agent/extend.ts";
 import { spawnConfinedNode } from "../../../environment/confined-node.ts";
-import type { LogEvent, NewEvent } from "../../../log/events.ts";
+import type { LogEvent } from "../../../log/events.ts";
 import { resolveModel } from "../../../models/index.ts";
-import { type Model, type ModelReply, type ModelRequest, OverflowError } from "../../../models/model.ts";
+import { type Model, type ModelRequest, OverflowError } from "../../../models/model.ts";
 import { LacunaError, messageOf } from "../../../values/errors.ts";
 import { Image, toMediaPart } from "../../../values/media.ts";
 import { untilAborted } from "../../../values/signal.ts";
@@ -59,24 +58,13 @@ async function inProcess<T>(
   }
 }
 
-/** Sends a candidate's requests. The run is told of each as of a Lacuna agent's, so its limits and budget hold. */
-function sender(model: Model, { settings, signal }: HarnessContext): (request: ModelRequest) => Promise<ModelReply> {
-  const meter = currentFrame().forced?.onEvent;
-  const tell = (event: NewEvent): unknown => meter?.({ ...event, seq: 0, time: Date.now(), callId: "" });
-  return async ({ system, messages, tools, schema, settings: own, cacheKey }) => {
-    tell({ type: "request", model: model.id, seconds: 0 });
-    signal.throwIfAborted();
-    const request = { system, messages, tools, schema, cacheKey, settings: merged([settings, ownSettings.parse(own)]) };
-    const reply = await model.send(request, signal);
-    tell({ type: "reply", ...reply, ms: 0 });
-    return reply;
-  };
-}
-
 async function orderOf(target: Target, task: HarnessTask, model: Model, context: HarnessContext): Promise<Order> {
   const { media = [], user, ...plain } = task;
-  const limits = Object.entries(currentFrame().forced?.limits ?? {}).filter(([, value]) => Number.isFinite(value));
   const priced = await model.priced();
+  // A limit that the run leaves at its default is the candidate's to set, and the run holds it to its dollars itself.
+  const limits = Object.entries(context.limits).filter(
+    ([name, value]) => name !== "usd" && value !== defaultLimits[name as keyof Limits] && Number.isFinite(value),
+  );
   return {
     ...{ target, task: plain, hasUser: user !== undefined, limits: Object.fromEntries(limits) },
     media: await Promise.all(
@@ -98,7 +86,6 @@ export async function confinedHarness(staged: Staged, names: Omit<Target, "modul
     supports: hasTools ? ["user", "media", "tools"] : ["user", "media"],
     async run(task, context) {
       const model = await resolveModel(context.model ?? "");
-      const send = sender(model, context);
       const events: LogEvent[] = [];
       let room = recordChars;
       let outage: unknown;
@@ -109,8 +96,8 @@ export async function confinedHarness(staged: Staged, names: Omit<Target, "modul
           room -= JSON.stringify(event).length;
           if (room > 0 && !streamed.has(event.type)) events.push(event);
         },
-        send: (request: ModelRequest) =>
-          send(request).catch((error: unknown) => {
+        send: async ({ system, messages, tools, schema, settings }: ModelRequest) =>
+          context.send({ system, messages, tools, schema }, ownSettings.parse(settings)).catch((error: unknown) => {
             if (error instanceof OverflowError) throw error;
             if (error instanceof LacunaError && error.code === "provider") outage ??= error;
             throw new Error("The request to the model failed.");

@@ -1,6 +1,6 @@
 // One class for each set of abilities, so that the model is shown only what its task has.
 import { Agent } from "../../../agent/agent.ts";
-import type { CallOptions } from "../../../agent/options.ts";
+import type { CallOptions } from "../../../agent/extend.ts";
 import type { Environment } from "../../../environment/environment.ts";
 import { Files } from "../../../tools/files/files.ts";
 import { Shell } from "../../../tools/shell/shell.ts";

@@ -1,4 +1,4 @@
-import { type Attachment, attach } from "../../../agent/attach.ts";
+import { type Attachment, attach } from "../../../agent/extend.ts";
 import { comment } from "../../../contract/print.ts";
 import { schemaText } from "../../../contract/schema-walk.ts";
 import type { HarnessContext } from "../../harness.ts";

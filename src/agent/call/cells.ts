@@ -1,0 +1,179 @@
+import type { Checker } from "../../cells/check/index.ts";
+import type { Cell, Executor, Outcome } from "../../cells/executor.ts";
+import type { NewEvent } from "../../log/events.ts";
+import { notes } from "../../prompt/wording.ts";
+import { LacunaError, messageOf } from "../../values/errors.ts";
+import { type Media, toMediaPart } from "../../values/media.ts";
+import type { MediaPart } from "../../values/message.ts";
+import { follow, onAbort, untilAborted } from "../../values/signal.ts";
+import { type CellFrame, currentFrame, within } from "../control/frame.ts";
+import { type CellReport, compose } from "../control/middleware.ts";
+import type { Call } from "./call.ts";
+import { Invocations } from "./invoke.ts";
+import { checkResult, type Result } from "./result.ts";
+import { type OpenScope, openScope } from "./scope.ts";
+import { SavedVariables } from "./variables.ts";
+
+/** A cell that ends this soon after a message arrives was computing, not waiting. */
+const settleMs = 20;
+
+type CellEnd = Extract<NewEvent, { type: "cell.end" }>;
+
+/** The cells that have turned into jobs. */
+const detached = new WeakSet<CellFrame>();
+
+const lines = (...texts: string[]): string => texts.filter(Boolean).join("\n");
+
+/** Takes each of a call's cells from code to what the model is told: check, run, wait, check the result, save. */
+export class Cells {
+  readonly #call: Call;
+  readonly #executor: Executor;
+  readonly #checker: Checker | undefined;
+  readonly #takeShown: () => Media[];
+  readonly #variables: SavedVariables;
+  readonly #invocations: Invocations;
+  #refusedCode: string | undefined;
+  #finishRefused = false;
+  #result: Result | undefined;
+
+  static async open(call: Call): Promise<Cells> {
+    return new Cells(call, await openScope(call, refuseFinishInJob));
+  }
+
+  private constructor(call: Call, { executor, checker, takeShown }: OpenScope) {
+    this.#call = call;
+    this.#executor = executor;
+    this.#checker = checker;
+    this.#takeShown = takeShown;
+    this.#variables = new SavedVariables(call, executor);
+    this.#invocations = new Invocations(call);
+  }
+
+  resume(failure: string | undefined): void {
+    const lost = this.#variables.restore();
+    this.#call.log.emit({ type: "note", text: notes.resumed(failure, this.#executor.names(), lost) });
+  }
+
+  /** The caller logs `end`, since it must go with the call's own end when there is a result. */
+  async run(id: string, code: string): Promise<{ end: CellEnd; result: Result | undefined }> {
+    const { id: callId, plan, log, signal } = this.#call;
+    this.#result = undefined;
+    const run = compose(
+      plan.middleware,
+      "cell",
+      (current) => ({ callId, id, code: current }),
+      (current) => this.#checkAndRun(id, current),
+    );
+    let report: CellReport;
+    let shown: MediaPart[] = [];
+    try {
+      report = await untilAborted(run(code), signal);
+      if (!report?.status) throw new Error("A cell middleware gave no outcome. It must return what next() gives.");
+      shown = await Promise.all(this.#takeShown().map(toMediaPart));
+    } catch (error) {
+      signal.throwIfAborted();
+      await log.flush();
+      if (error instanceof LacunaError && error.code === "unsupported") throw error;
+      report = { status: "error", output: messageOf(error) };
+    }
+    const { status, output } = report;
+    const result = status === "finished" ? this.#result : undefined;
+    if (!result) await this.#variables.save();
+    log.saveFields();
+    return { end: { type: "cell.end", id, status, output: output || notes.noOutput, ...log.addMedia(shown) }, result };
+  }
+
+  async close(): Promise<void> {
+    await this.#call.jobs.stop();
+    // Only a call that failed can go on later, and needs its variables as they are now.
+    if (!this.#result) await this.#variables.save().catch(() => {});
+    await this.#executor.close();
+  }
+
+  async #checkAndRun(id: string, code: string): Promise<CellReport> {
+    const { gate, inbox, log, signal: callSignal } = this.#call;
+    const isResent = code === this.#refusedCode;
+    const refusal = isResent ? undefined : await this.#checker?.check(code, this.#executor.names());
+    this.#refusedCode = refusal === undefined ? undefined : code;
+    if (refusal !== undefined) return { status: "refused", output: notes.refused(refusal) };
+    // The reply did not know of the message, which may be "stop".
+    if (inbox.has("message")) return { status: "refused", output: notes.overtaken };
+
+    log.emit({ type: "cell.start", id, code });
+    await log.flush();
+    callSignal.throwIfAborted();
+    const frame = this.#invocations.frameFor(id);
+    const controller = new AbortController();
+    const { signal } = controller;
+    const inCell = { cell: frame, gate, signal, inMethod: undefined, inJob: false, approvalId: undefined };
+    const cell = within(inCell, () => this.#executor.run(code));
+    this.#checker?.ran(code);
+    // The cell's signal follows the call's even after the cell, since what the cell started may go on.
+    follow(callSignal, controller);
+    const off = onAbort(signal, () => cell.stop(messageOf(signal.reason)));
+    void cell.outcome.then(off);
+    const outcome = await this.#wait(cell);
+    if (!outcome) {
+      detached.add(frame);
+      return this.#turnIntoJob(cell, controller, code);
+    }
+    await untilAborted(gate.allAnswered(), callSignal);
+    if (outcome.status === "finished") return this.#finish(cell.takeOutput(), outcome.value);
+    return { status: outcome.status, output: describe(cell, outcome) };
+  }
+
+  /** The cell's outcome, or undefined if it is still waiting when a user writes or a heartbeat is due. */
+  async #wait(cell: Cell): Promise<Outcome | undefined> {
+    const { inbox } = this.#call;
+    let outcome: Outcome | undefined;
+    void cell.outcome.then((ended) => {
+      outcome = ended;
+      inbox.poke();
+    });
+    if (!(await inbox.untilHeartbeat(() => outcome !== undefined || inbox.has("message")))) return undefined;
+    await inbox.until(() => outcome !== undefined, settleMs);
+    return outcome;
+  }
+
+  #turnIntoJob(cell: Cell, controller: AbortController, code: string): CellReport {
+    const { jobs } = this.#call;
+    const runner = jobs.create(`cell: ${code.trim().split("\n")[0]?.slice(0, 80)}`);
+    follow(runner.signal, controller);
+    jobs.adopt(runner);
+    let outcome: Outcome | undefined;
+    const work = async (): Promise<unknown> => {
+      outcome = await cell.outcome;
+      if (outcome.status === "error") throw new Error(outcome.error);
+      return outcome.value;
+    };
+    runner.run(work, () => outcome && describe(cell, outcome));
+    return { status: "running", output: lines(cell.takeOutput(), notes.stillRunning(runner.job.id)) };
+  }
+
+  async #finish(output: string, given: unknown): Promise<CellReport> {
+    const { jobs, plan } = this.#call;
+    const value = await given;
+    if (jobs.anyRunning && !this.#finishRefused) {
+      this.#finishRefused = true;
+      return { status: "error", output: lines(output, notes.jobsRunning(jobs.describeRunning())) };
+    }
+    this.#finishRefused = false;
+    await jobs.stop();
+    const result = await checkResult(plan, value, "live");
+    if (typeof result === "string") return { status: "invalid", output: lines(output, notes.invalid(result)) };
+    this.#result = result;
+    return { status: "finished", output: lines(output, notes.finished) };
+  }
+}
+
+function refuseFinishInJob(): void {
+  const { cell, inJob } = currentFrame();
+  if (inJob || (cell && detached.has(cell))) throw new Error(notes.jobCannotFinish);
+}
+
+function describe(cell: Cell, outcome: Outcome): string {
+  return lines(
+    cell.takeOutput(),
+    outcome.status === "ok" ? outcome.preview : outcome.status === "error" ? outcome.error : "",
+  );
+}

@@ -1,0 +1,67 @@
+import { OverflowError } from "../../models/model.ts";
+import type { History } from "../../prompt/history.ts";
+import { replyText } from "../../prompt/reply.ts";
+import { messageText } from "../../prompt/threads.ts";
+import { summaryRole } from "../../prompt/wording.ts";
+import type { Message } from "../../values/message.ts";
+import { clip } from "../../values/text.ts";
+import type { Call } from "./call.ts";
+import { request } from "./request.ts";
+
+/** The share of the context window at which the history is summarized. */
+const fullAt = 0.8;
+/** This is low for prose, and about right for the code and data that fill these histories. */
+const charsPerToken = 3;
+
+export function isNearWindow(history: History, window: number | undefined): boolean {
+  return window !== undefined && history.tokens + history.unseen().length / charsPerToken > window * fullAt;
+}
+
+const transcript = (messages: readonly Message[]): string =>
+  messages.map((message) => `[${message.role}]\n${messageText(message)}`).join("\n\n");
+
+/**
+ * Replaces the history with a summary, keeping the last exchange if that is small. Each overflow so far halves the
+ * room assumed. Says whether there was anything to replace.
+ */
+export async function compact(call: Call, signal: AbortSignal, overflows: number): Promise<boolean> {
+  const { steps } = call.log.history;
+  const lastReply = steps.findLastIndex(({ messages }) => messages[0]?.role === "assistant");
+  if (lastReply < 0) return false;
+  const size = transcript(steps.flatMap((step) => step.messages)).length;
+  const window = (call.contextTokens ?? Infinity) * charsPerToken;
+  const room = Math.floor(Math.min(window * 0.6, size) / 2 ** Math.max(0, overflows - 1));
+  const tail = transcript(steps.slice(lastReply).flatMap((step) => step.messages)).length;
+  const old = lastReply > 1 && tail < room / 4 && overflows < 2 ? steps.slice(0, lastReply) : [...steps];
+  const record = transcript(old.flatMap((step) => step.messages));
+  const summary = await summarize(call, signal, record, room);
+  call.log.emit({
+    type: "collapse",
+    thread: call.log.thread,
+    from: 0,
+    to: old.at(-1)?.lastSeq ?? 0,
+    summary,
+    automatic: true,
+  });
+  return true;
+}
+
+async function summarize(call: Call, signal: AbortSignal, record: string, room: number): Promise<string> {
+  const summaryChars = Math.max(500, Math.min(16_000, Math.floor(room / 4)));
+  for (const chars of [room, room / 2, room / 4]) {
+    const text = `${clip(record, Math.floor(chars))}\n\nSummarize the record above in under ${Math.floor(summaryChars / 8)} words.`;
+    try {
+      const aside = {
+        system: summaryRole,
+        messages: [{ role: "user" as const, parts: [{ type: "text" as const, text }] }],
+      };
+      const summary = replyText((await request(call, signal, { aside })).parts).trim();
+      if (summary) return clip(summary, summaryChars);
+      break;
+    } catch (error) {
+      if (!(error instanceof OverflowError)) throw error;
+    }
+  }
+  // With no summary to be had, the two ends of the record are better than ending the call.
+  return clip(record, summaryChars);
+}

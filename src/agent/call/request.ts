@@ -1,0 +1,39 @@
+import type { Delta, ModelReply } from "../../models/model.ts";
+import { LacunaError } from "../../values/errors.ts";
+import type { Prompt } from "../../values/message.ts";
+import { untilAborted } from "../../values/signal.ts";
+import { compose } from "../control/middleware.ts";
+import type { Call } from "./call.ts";
+import { Sends } from "./sends.ts";
+
+/** Makes one logged model request: the thread's next turn or, given a prompt, one aside from it. */
+export async function request(
+  call: Call,
+  signal: AbortSignal,
+  { aside, onDelta }: { aside?: Prompt; onDelta?: (delta: Delta) => void },
+): Promise<ModelReply> {
+  const { id: callId, log, limiter, model, plan } = call;
+  limiter.check();
+  const mark = aside && { aside: true as const };
+  log.emit({ type: "request", model: model.id, seconds: Math.round(limiter.clock.seconds * 1000) / 1000, ...mark });
+  const prompt = aside ?? (await log.prompt());
+  await log.flush();
+  signal.throwIfAborted();
+
+  const started = performance.now();
+  const sends = new Sends(call, signal, onDelta);
+  const send = compose(plan.middleware, "request", (sent) => ({ ...sent, callId, model: model.id }), sends.send);
+  try {
+    const first = { ...prompt, settings: plan.options.settings, cacheKey: call.task.contract.agent.name };
+    const reply = await untilAborted(send(first), signal);
+    if (!Array.isArray(reply?.parts)) {
+      throw new LacunaError("invalid", `${call.name}: a request middleware gave no reply. Return what next() gives.`);
+    }
+    const usage = sends.charge(reply);
+    const { parts, finish } = reply;
+    log.emit({ type: "reply", parts, finish, usage, ms: Math.round(performance.now() - started), ...mark });
+    return reply;
+  } finally {
+    sends.close();
+  }
+}

@@ -1,0 +1,50 @@
+// Which agents' ordinary methods the running code is beneath. A subagent that such a method calls then has a calling
+// agent to inherit from and log to, just as one that a cell calls.
+import { type Call, currentCall, enclosingCall } from "./call/call.ts";
+import { AsyncVariable } from "./control/frame.ts";
+import { type Core, coreOf } from "./core.ts";
+
+const entered = new AsyncVariable<{ since: Call | undefined; callers: readonly Core[] }>();
+const trackers = new WeakMap<object, PropertyDescriptorMap>();
+
+/** The agents whose methods have been entered since the enclosing call, outermost first. */
+export function currentCallers(): readonly Core[] {
+  const { since, callers = [] } = entered.value ?? {};
+  return since === enclosingCall.value ? callers : [];
+}
+
+/** The agent whose method or call the running code is directly part of. */
+export function innermostAgent(): Core | undefined {
+  return currentCallers().at(-1) ?? coreOf(currentCall()?.place.fields.agent);
+}
+
+/** Makes the methods that an agent's classes add to `base` note their agent as a caller. */
+export function trackMethods(agent: object, base: object): void {
+  const prototype: object = Object.getPrototypeOf(agent);
+  const descriptors = trackers.get(prototype) ?? trackersFor(prototype, base);
+  trackers.set(prototype, descriptors);
+  Object.defineProperties(agent, descriptors);
+}
+
+function trackersFor(prototype: object, base: object): PropertyDescriptorMap {
+  const found = new Map<string, PropertyDescriptor>();
+  for (let level = prototype; level !== base; level = Object.getPrototypeOf(level)) {
+    for (const [name, descriptor] of Object.entries(Object.getOwnPropertyDescriptors(level))) {
+      if (!found.has(name) && name !== "constructor") found.set(name, descriptor);
+    }
+  }
+  const methods = [...found].filter(([, { value }]) => typeof value === "function");
+  return Object.fromEntries(methods.map(([name, { value }]) => [name, tracker(prototype, name, value)]));
+}
+
+function tracker(prototype: object, name: string, method: () => unknown): PropertyDescriptor {
+  const apply = (_: unknown, self: unknown, args: unknown[]): unknown => {
+    // The method is looked up afresh, so that a spy or a guard on the class still counts.
+    const run = (): unknown => Reflect.apply(Reflect.get(prototype, name), self, args);
+    const core = coreOf(self);
+    if (!core || innermostAgent() === core) return run();
+    const callers = [...currentCallers().filter((caller) => caller !== core), core];
+    return entered.with({ since: enclosingCall.value, callers }, run);
+  };
+  return { value: new Proxy(method, { apply }), writable: true, configurable: true };
+}

@@ -1,0 +1,18 @@
+import type { AgentEvent } from "../../log/events.ts";
+import { messageOf } from "../../values/errors.ts";
+import { outsideCall } from "./frame.ts";
+
+export type Listener = (event: AgentEvent) => unknown;
+
+/** A listener is the developer's own code, so it runs outside the call and cannot fail it. */
+export function notify(listeners: Iterable<Listener>, event: AgentEvent): void {
+  const warn = (error: unknown): void => process.emitWarning(`An onEvent callback threw: ${messageOf(error)}`);
+  for (const listener of listeners) {
+    try {
+      const result = outsideCall(() => listener(event));
+      if (result instanceof Promise) result.catch(warn);
+    } catch (error) {
+      warn(error);
+    }
+  }
+}

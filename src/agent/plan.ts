@@ -1,0 +1,87 @@
+// Settles what a call takes from its options, its agent, and the agents and calls above it.
+import { merged } from "../values/merged.ts";
+import { currentCall, enclosingCall, type Plan, type ResolvedOptions } from "./call/call.ts";
+import { currentCallers } from "./callers.ts";
+import { currentFrame } from "./control/frame.ts";
+import type { Middleware } from "./control/middleware.ts";
+import type { Core } from "./core.ts";
+import { type AgentOptions, type AnyCallOptions, forcedOptions } from "./options.ts";
+import { newId, type Place } from "./session/session.ts";
+
+/** The agents whose methods led to `core` since the enclosing call, and then `core`, each with where it logs. */
+export function placesDownTo(core: Core, callId: string): { core: Core; place: Place }[] {
+  let above = currentCall()?.place;
+  return [...currentCallers().filter((caller) => caller !== core), core].map((agent) => {
+    above = agent.home.placeUnder(above, callId);
+    return { core: agent, place: above };
+  });
+}
+
+export function planCall(
+  core: Core,
+  given: AnyCallOptions,
+  work: Pick<Plan, "task" | "shapes" | "startedJobs" | "ask">,
+): Plan {
+  const id = newId();
+  const parent = currentCall();
+  const forced = forcedOptions.value;
+  const chain = placesDownTo(core, id);
+  const agents = chain.map((link) => link.core).reverse();
+  const sources: (AgentOptions | undefined)[] = [
+    given,
+    ...agents.map(({ options }) => options),
+    parent?.plan.options,
+    // Work that a cell left behind stays confined, though its call has ended.
+    { sandbox: enclosingCall.value?.plan.options.sandbox },
+    { model: process.env.LACUNA_MODEL || undefined },
+  ];
+  const options = resolveOptions(forced, sources);
+  const onEvents = [given.onEvent, forced?.onEvent].filter((listener) => listener !== undefined);
+  return {
+    ...work,
+    id,
+    verify: given.verify,
+    thread: given.thread,
+    key: given.key,
+    place: chain.at(-1)?.place as Place,
+    parent,
+    parentCell: parent && currentFrame().cell?.id,
+    payers: chain.map(({ core: { account }, place }) => ({ account, place })),
+    options,
+    middleware: options.middleware,
+    listeners: () => [
+      ...onEvents,
+      ...agents.flatMap((agent) => agent.listeners()),
+      ...(parent?.plan.listeners() ?? []),
+    ],
+    ownListeners: [],
+    agentJobs: core.jobs,
+  };
+}
+
+/** Takes each option, and each single limit and setting, from the first source that has it. */
+function resolveOptions(forced: AgentOptions | undefined, nearestFirst: (AgentOptions | undefined)[]): ResolvedOptions {
+  const sources = [forced, ...nearestFirst];
+  const { model, heartbeatSeconds, approve, imports, check } = merged(sources);
+  return {
+    model,
+    heartbeatSeconds,
+    approve,
+    imports,
+    check,
+    // A subagent cannot leave its caller's sandbox, so `false` never outranks one.
+    sandbox: sources.find((source) => source?.sandbox)?.sandbox,
+    middleware: stacked([forced, ...nearestFirst.toReversed()]),
+    settings: merged(sources.map((source) => source?.settings)),
+    limits: merged(sources.map((source) => source?.limits)),
+  };
+}
+
+/** A subagent cannot drop its caller's guard, so all middleware applies. A layer that both name runs once. */
+function stacked(outermostFirst: (AgentOptions | undefined)[]): Middleware[] {
+  const layers: Middleware[] = [];
+  for (const source of outermostFirst) {
+    layers.push(...[source?.middleware ?? []].flat().filter((layer) => !layers.includes(layer)));
+  }
+  return layers;
+}

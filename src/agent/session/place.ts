@@ -1,0 +1,101 @@
+// Which session an agent logs to: its own or, as a subagent, its caller's.
+import type { Store } from "../../log/store.ts";
+import type { Fields } from "./fields.ts";
+import { newId, type Place, Session } from "./session.ts";
+
+interface Address {
+  store?: string | Store | undefined;
+  session?: string | undefined;
+}
+
+const ofAgents = new WeakMap<object, Home>();
+
+/** An agent's home, or undefined for any other value. */
+export function homeOf(value: unknown): Home | undefined {
+  return ofAgents.get(value as object);
+}
+
+/** An agent's own session, and the place where it last ran. */
+export class Home {
+  readonly fields: Fields;
+  readonly #given: Address;
+  readonly #inForce: () => Address;
+  #own: Session | undefined;
+  #last: Place | undefined;
+
+  /** `given` is what the agent's options name. `inForce` is asked when the session opens, and may override them. */
+  constructor(fields: Fields, given: Address, inForce: () => Address) {
+    this.fields = fields;
+    this.#given = given;
+    this.#inForce = inForce;
+    ofAgents.set(fields.agent, this);
+  }
+
+  /** Undefined until it is needed, which for a subagent may be never. */
+  get ownSession(): Session | undefined {
+    return this.#own;
+  }
+
+  /** Undefined before the first call. */
+  get lastPlace(): Place | undefined {
+    return this.#last;
+  }
+
+  /** Where to log what happens outside any call. */
+  get place(): Place {
+    return this.#last ?? this.#ownPlace();
+  }
+
+  ranAt(place: Place): void {
+    this.#last = place;
+  }
+
+  /** Where the agent logs when `caller` uses it. `callId` names it if it is on none of the caller's fields. */
+  placeUnder(caller: Place | undefined, callId = ""): Place {
+    const { fields } = this;
+    if (caller?.fields === fields) return caller;
+    const { store, session: name } = this.#given;
+    if (!caller || (store && !caller.session.log.stored) || (name && name !== caller.session.log.name)) {
+      return this.#ownPlace();
+    }
+    return caller.session.place(fields, () => {
+      const field = caller.fields.all().find(([, value]) => value === fields.agent)?.[0];
+      return `${caller.path}/${field ?? `${fields.agent.constructor.name}#${callId}`}`;
+    });
+  }
+
+  #ownPlace(): Place {
+    this.#own ??= this.#open();
+    return this.#own.place(this.fields, () => "");
+  }
+
+  #open(): Session {
+    const { store, session } = this.#inForce();
+    // Under LACUNA_STORE no one chose to share state, so agents of one class must not meet in one session.
+    const name = session ?? `${this.fields.agent.constructor.name}${store ? "" : `-${newId()}`}`;
+    return new Session((store ?? process.env.LACUNA_STORE) || undefined, name);
+  }
+}
+
+/** An agent and the subagents on its visible fields that log to its session. A cell can change any of them. */
+export function withSubagents(place: Place, found: Place[] = []): Place[] {
+  if (found.some(({ fields }) => fields === place.fields)) return found;
+  found.push(place);
+  for (const [, value] of place.fields.visible()) {
+    const below = homeOf(value)?.placeUnder(place);
+    if (below?.session !== place.session) continue;
+    below.fields.borrowContract(place.fields);
+    withSubagents(below, found);
+  }
+  return found;
+}
+
+/** The agent at a path of fields, hidden ones too. */
+export function placeAt(top: Place, path: string): Place | undefined {
+  let place: Place | undefined = top;
+  for (const field of path.slice(top.path.length).split("/").slice(1)) {
+    place = homeOf(place.fields.all().find(([name]) => name === field)?.[1])?.placeUnder(place);
+    if (!place) return undefined;
+  }
+  return place.path === path ? place : undefined;
+}

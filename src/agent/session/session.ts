@@ -1,0 +1,109 @@
+import type { LogEvent } from "../../log/events.ts";
+import { type CallRecord, canContinue, Ledger } from "../../log/ledger.ts";
+import { Log } from "../../log/log.ts";
+import type { Store } from "../../log/store.ts";
+import { Threads } from "../../prompt/threads.ts";
+import { untilAborted } from "../../values/signal.ts";
+import type { Fields } from "./fields.ts";
+import { MediaIndex } from "./media.ts";
+import { Occurrences } from "./occurrences.ts";
+
+/** Without a store, the events of at least this many finished calls stay in memory. Named threads stay whole. */
+const keptCalls = 200;
+
+export function newId(): string {
+  return crypto.randomUUID().replaceAll("-", "").slice(-16);
+}
+
+/** An agent in a session. */
+export interface Place {
+  readonly fields: Fields;
+  readonly session: Session;
+  /** Empty for the session's owner, `/reviewer` for a subagent on that field, `/Class#call` for one on no field. */
+  readonly path: string;
+}
+
+/** A log with what is derived from it. */
+export class Session {
+  readonly log: Log;
+  /** Of the calls that this process makes outside any other. */
+  readonly occurrences = new Occurrences();
+  /** Without a store, what a keyed call gave and what a pending approval would run, by the id of each. */
+  readonly unstored = new Map<string, unknown>();
+  #ledger = new Ledger();
+  #media = new MediaIndex();
+  #threads = new Threads(this.#media);
+  readonly #paths = new WeakMap<Fields, string>();
+  readonly #queues = new Map<string, Promise<unknown>>();
+  readonly #finished: string[] = [];
+
+  constructor(store: string | Store | undefined, name: string) {
+    this.log = new Log(store, name, {
+      apply: (event) => this.#apply(event),
+      reset: () => {
+        this.#ledger = new Ledger();
+        this.#media = new MediaIndex();
+        this.#threads = new Threads(this.#media);
+      },
+    });
+  }
+
+  get ledger(): Ledger {
+    return this.#ledger;
+  }
+
+  get threads(): Threads {
+    return this.#threads;
+  }
+
+  get media(): MediaIndex {
+    return this.#media;
+  }
+
+  /** An agent keeps the path that it was first given in this session. */
+  place(fields: Fields, firstPath: () => string): Place {
+    return this.move(fields, this.#paths.get(fields) ?? firstPath());
+  }
+
+  move(fields: Fields, path: string): Place {
+    this.#paths.set(fields, path);
+    return { fields, session: this, path };
+  }
+
+  /** Runs work once all the work that was queued under `name` before it is done. With no name it runs at once. */
+  async queue<T>(name: string | undefined, signal: AbortSignal | undefined, work: () => Promise<T>): Promise<T> {
+    if (name === undefined) return work();
+    const earlier = this.#queues.get(name);
+    const result = untilAborted(earlier, signal).then(work);
+    const done = Promise.allSettled([earlier, result]).then(() => {
+      if (this.#queues.get(name) === done) this.#queues.delete(name);
+    });
+    this.#queues.set(name, done);
+    return result;
+  }
+
+  isQueued(name: string): boolean {
+    return this.#queues.has(name);
+  }
+
+  #apply(event: LogEvent): void {
+    if (event.type === "media") this.#media.add(event);
+    this.#ledger.apply(event);
+    this.#threads.apply(event);
+    const call = event.type === "call.end" ? this.#ledger.calls.get(event.callId) : undefined;
+    if (call && !(call.start.identity && canContinue(call))) this.#forget(call);
+  }
+
+  /** Lets go of a call that cannot go on, which keeps memory flat over any number of calls. */
+  #forget({ start }: CallRecord): void {
+    this.#threads.forget(start.callId);
+    this.#ledger.calls.delete(start.callId);
+    if (start.identity && start.key === undefined) this.#ledger.byIdentity.delete(start.identity);
+    if (this.log.stored || start.thread !== start.callId) return;
+    const media = this.#media.release(start.thread);
+    if (media.size > 0) this.log.prune((event) => event.type === "media" && media.has(event.hash));
+    if (this.#finished.push(start.callId) < 2 * keptCalls) return;
+    const old = new Set(this.#finished.splice(0, keptCalls));
+    this.log.prune((event) => old.has(event.callId) && event.type !== "media");
+  }
+}
