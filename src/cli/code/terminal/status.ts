@@ -59,9 +59,8 @@ export class Status implements Component {
         .map(({ step, status }) => `${stepMarks[status]} ${step.goal.split("\n")[0]}`)
         .join("\n");
     }
-    if (event.type !== "reply") return;
-    this.#usage = addUsage(this.#usage, event.usage);
-    this.#doing = "Waiting";
+    this.#usage = addUsage(this.#usage, spentBy(event) ?? noUsage);
+    if (event.type === "reply") this.#doing = "Waiting";
   }
 
   invalidate(): void {}
