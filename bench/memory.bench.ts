@@ -2,6 +2,7 @@
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { rerankerOnnx } from "../scripts/convert/index.ts";
 import { attach, type Host } from "../src/agent/extend.ts";
 import { Memory, type MemoryOptions } from "../src/memory/index.ts";
 import { embed } from "../src/memory/models/local.ts";
@@ -66,6 +67,7 @@ async function evidenceRecall(data: string, folder: string, unit: "turn" | "sent
   const ahead = [0, 1].map((at) => 1 + Math.max(...rivals.map((rival) => rival[at] ?? 0)));
   score("no embedder", await ours({}), plain);
   score("local embedder", await ours({ embedder: "local" }), ahead);
+  await rerankerOnnx();
   score("local embedder and reranker", await ours({ embedder: "local", reranker: "local" }));
   return figures;
 }

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, type Middleware, type Usage } from "lacuna";
-import { findWeights } from "../src/models/local/weights.ts";
+import { smollmGguf } from "../scripts/convert/index.ts";
 import type { Figure } from "./figure.ts";
 
 class Tally extends Agent {
@@ -38,7 +38,7 @@ export default async function (): Promise<Figure[]> {
     return [];
   }
   const port = await freePort();
-  const weights = await findWeights(process.env.LACUNA_TEST_MODEL || "smollm2-135m");
+  const weights = process.env.LACUNA_TEST_MODEL || (await smollmGguf("HuggingFaceTB/SmolLM2-135M-Instruct"));
   const flags = [
     "-m",
     weights,

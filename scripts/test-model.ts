@@ -1,7 +1,8 @@
-// Fetches the model that the tests with real weights use into .cache/, and prints its path:
+// Converts a model from safetensors into the cache, and prints its path. Without a name, it is the one that the tests with
+// real weights use:
 //   export LACUNA_TEST_MODEL="$(npx tsx scripts/test-model.ts)"
-import { fileURLToPath } from "node:url";
-import { findWeights } from "../src/models/local/weights.ts";
+// It also takes another SmolLM2 or SmolLM3 repository, or the reranker's.
+import { rerankerOnnx, rerankerRepo, smollmGguf } from "./convert/index.ts";
 
-process.env.LACUNA_CACHE ??= fileURLToPath(new URL("../.cache", import.meta.url));
-console.log(await findWeights(process.argv[2] ?? "smollm2-135m"));
+const repo = process.argv[2] ?? "HuggingFaceTB/SmolLM2-135M-Instruct";
+console.log(await (repo === rerankerRepo ? rerankerOnnx() : smollmGguf(repo)));

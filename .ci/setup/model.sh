@@ -1,3 +1,3 @@
-# The smallest real model. Where the hub cannot be reached, its tests say that they are skipped.
-LACUNA_TEST_MODEL=$(LACUNA_CACHE=$CI_CACHE npx tsx scripts/test-model.ts || true)
+# The smallest real model, for the tests with real weights.
+LACUNA_TEST_MODEL=$(LACUNA_CACHE=$CI_CACHE npx tsx scripts/test-model.ts)
 export LACUNA_TEST_MODEL

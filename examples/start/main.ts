@@ -10,7 +10,7 @@ const libraries = readLibraries(lockFile);
 const license = "ISC";
 
 /** Undefined if the model could not be had. One that ran and failed is not replaced, since that would hide its failure. */
-async function ask({ model, label, optional }: Choice): Promise<Library[] | undefined> {
+async function ask({ model, label, optional, prepare }: Choice): Promise<Library[] | undefined> {
   let asked = false;
   const onEvent = (event: AgentEvent): void => {
     if (event.type === "request") {
@@ -22,6 +22,7 @@ async function ask({ model, label, optional }: Choice): Promise<Library[] | unde
   };
   const settings = optional ? { temperature: 0, maxOutputTokens: 300 } : {};
   try {
+    await prepare?.();
     return await new Auditor({ model, settings, limits: { turns: 5, seconds: 3600 }, onEvent }).audit(
       libraries,
       license,

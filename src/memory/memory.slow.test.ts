@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { rerankerOnnx } from "../../scripts/convert/index.ts";
 import { killWriters } from "./fixtures/crash.ts";
 import { newPath, open, rememberAll } from "./fixtures/setup.ts";
 import { rerank } from "./models/local.ts";
@@ -12,6 +13,7 @@ test("eight processes that write, reflect and are killed lose no acknowledged re
 });
 
 test("the local embedder finds a record that shares no word with the query", { timeout: 300_000 }, async () => {
+  await rerankerOnnx();
   const memory = open({ embedder: "local", reranker: "local" });
   await rememberAll(memory, "We adopted a golden retriever", "The invoice is overdue", "I cannot eat peanuts");
   const [found] = await memory.recall("any food allergies?", { explain: true });
@@ -20,6 +22,7 @@ test("the local embedder finds a record that shares no word with the query", { t
 });
 
 test("the reranker gives the logits on its model card", { timeout: 300_000 }, async () => {
+  await rerankerOnnx();
   const logits = await rerank("How many people live in Berlin?", [
     "Berlin had a population of 3,520,031 registered inhabitants in an area of 891.82 square kilometers.",
     "Berlin is well known for its museums.",

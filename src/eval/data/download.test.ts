@@ -6,6 +6,7 @@ import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { proxy } from "../../../test/support/proxy.ts";
 import { tempDir } from "../../../test/support/temp.ts";
 import { download } from "./download.ts";
 
@@ -35,6 +36,28 @@ test("two callers fetch a file once, and its checksum is recorded", async () => 
   expect(readFileSync(join(folder, "SHA256SUMS"), "utf8")).toBe(`${sha256}  set/test.bin\n`);
   expect(readFileSync(join(folder, file.path)).equals(data)).toBe(true);
   expect(ranges).toHaveLength(1);
+});
+
+test("a download goes through the proxy, also after a redirect", async () => {
+  const { file } = await upstream(({ url }, response) =>
+    url === "/f" ? response.writeHead(302, { location: "/f2" }).end() : response.end(data),
+  );
+  const { asked } = await proxy();
+  const folder = await download("demo", [{ ...file, sha256 }]);
+  expect(readFileSync(join(folder, file.path)).equals(data)).toBe(true);
+  expect(asked).toEqual([`GET ${file.url}`, `GET ${file.url}2`]);
+});
+
+test("a connection that breaks again and again is continued while it brings new bytes", async () => {
+  const { file, ranges } = await upstream(({ headers }, response) => {
+    const from = Number(/\d+/.exec(headers.range ?? "0"));
+    response.writeHead(from ? 206 : 200, { "content-length": data.length - from });
+    response.write(data.subarray(from, from + 8000));
+    setTimeout(() => response.destroy(), 100);
+  });
+  const folder = await download("demo", [{ ...file, sha256 }]);
+  expect(readFileSync(join(folder, file.path)).equals(data)).toBe(true);
+  expect(ranges.length).toBeGreaterThan(6);
 });
 
 test("a cut connection is continued where it broke", async () => {
@@ -95,7 +118,7 @@ test("an archive is unpacked without its top folder", async () => {
 
 test.each([
   [{ "content-length": 12e6 }, "Downloading demo/set/test.bin: 100% of 12 MB"],
-  [{}, "Downloading demo/set/test.bin: 10 MB"],
+  [{}, "Downloading demo/set/test.bin: 12 MB"],
 ])("a large file shows its progress, given the headers %j", async (headers, line) => {
   const { file, stderr } = await upstream((_request, response) =>
     response.writeHead(200, headers).end(Buffer.alloc(12e6)),

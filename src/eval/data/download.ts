@@ -47,21 +47,10 @@ async function fetchFile(name: string, file: Pinned, folder: string, recorded: s
   const target = join(folder, file.path);
   const label = `${name}/${file.path}`;
   process.stderr.write(`Fetching ${label} from ${file.url}\n`);
-  await transfer({ label, sha256: file.sha256 ?? recorded, request: (headers) => request(file.url, headers) }, target);
+  const advice = "Check the network, or fetch the data yourself and pass --data.";
+  await transfer({ url: file.url, advice, label, sha256: file.sha256 ?? recorded }, target);
   if (file.path.endsWith(".tar.gz")) await unpack(file, folder);
   if (!recorded) await appendFile(join(folder, sumsFile), `${await sha256Of(target)}  ${file.path}\n`);
-}
-
-async function request(url: string, headers: Record<string, string>): Promise<Response> {
-  const advice = "Check the network, or fetch the data yourself and pass --data.";
-  const response = await fetch(url, { headers }).catch((cause: Error) => {
-    const message = `Cannot reach ${url}: ${messageOf(cause.cause ?? cause)}. ${advice}`;
-    throw new LacunaError("provider", message, { retryable: true, cause });
-  });
-  if (response.ok || (response.status === 416 && headers.range)) return response;
-  await response.body?.cancel();
-  const retryable = response.status === 429 || response.status >= 500;
-  throw new LacunaError("provider", `${url} answered ${response.status}. ${advice}`, { retryable });
 }
 
 async function unpack({ url, path }: Pinned, folder: string): Promise<void> {

@@ -1,22 +1,18 @@
 // The embedding model and the reranker that run on this machine. Each loads once in a process, when first needed.
 import { existsSync } from "node:fs";
-import { mkdir, readFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
 import { Tokenizer } from "@huggingface/tokenizers";
 import type { InferenceSession, Tensor } from "onnxruntime-node";
-import { download, listFiles } from "../../models/local/hub.ts";
-import { cacheFolder } from "../../values/cache.ts";
-import { LacunaError } from "../../values/errors.ts";
-import { withLock } from "../../values/lock.ts";
+import { fetchFiles, folderOf } from "../../models/local/hub.ts";
 import { missingPeer } from "../../values/peer.ts";
-import { bertClassifier } from "./bert.ts";
 
 interface Loaded {
   tokenizer: Tokenizer;
-  /** The model's first output for one sequence of tokens, and the segment that each belongs to. */
-  run(ids: number[], segments: number[]): Promise<Tensor>;
+  /** The model's first output for one sequence of tokens, or for a pair. */
+  run(first: number[], second?: number[]): Promise<Tensor>;
 }
 
 const maxTokens = { embedder: 256, reranker: 320, query: 96 };
@@ -39,39 +35,25 @@ export const runtime = once(async (): Promise<Runtime> => {
   return load().catch(missingPeer("onnxruntime-node --ignore-scripts", "A local embedder or reranker"));
 });
 
-/** The folder that holds these files of a repository. Files that are already there need no network. */
-async function fetched(repo: string, paths: readonly string[]): Promise<string> {
-  const folder = join(cacheFolder(), "models", repo);
-  const absent = (): string[] => paths.filter((path) => !existsSync(join(folder, basename(path))));
-  if (absent().length === 0) return folder;
-  const files = await listFiles(repo);
-  await mkdir(folder, { recursive: true });
-  await withLock(join(folder, "lock"), async () => {
-    for (const path of absent()) {
-      const file = files.find((candidate) => candidate.path === path);
-      if (!file) throw new LacunaError("provider", `${repo} has no ${path}. Check HF_ENDPOINT.`);
-      await download(repo, file, join(folder, basename(path)));
-    }
-  });
-  return folder;
-}
-
 async function load(repo: string, weights: string): Promise<Loaded> {
   const ort = await runtime();
-  const folder = await fetched(repo, ["config.json", "tokenizer.json", "tokenizer_config.json", weights]);
+  const folder = folderOf(repo);
+  const paths = ["tokenizer.json", "tokenizer_config.json", weights];
+  const absent = paths.filter((path) => !existsSync(join(folder, basename(path))));
+  if (absent.length > 0) await fetchFiles(repo, () => absent);
   const json = async (name: string): Promise<never> => JSON.parse(await readFile(join(folder, name), "utf8")) as never;
-  const bytes = await readFile(join(folder, basename(weights)));
   const options: InferenceSession.SessionOptions = {
     intraOpNumThreads: Math.max(1, Math.min(4, availableParallelism() >> 1)),
     logSeverityLevel: 3,
   };
-  const model = weights.endsWith(".onnx") ? bytes : bertClassifier(await json("config.json"), bytes);
-  const session = await ort.InferenceSession.create(model, options);
+  const session = await ort.InferenceSession.create(join(folder, basename(weights)), options);
   const tensor = (values: number[]): Tensor =>
     new ort.Tensor("int64", BigInt64Array.from(values, BigInt), [1, values.length]);
   return {
     tokenizer: new Tokenizer(await json("tokenizer.json"), await json("tokenizer_config.json")),
-    async run(ids, segments) {
+    async run(first, second = []) {
+      const ids = [...first, ...second];
+      const segments = ids.map((_, at) => (at < first.length ? 0 : 1));
       const inputs = { input_ids: ids, token_type_ids: segments, attention_mask: ids.map(() => 1) };
       const used = Object.entries(inputs).filter(([name]) => session.inputNames.includes(name));
       const outputs = await session.run(Object.fromEntries(used.map(([name, values]) => [name, tensor(values)])));
@@ -81,7 +63,7 @@ async function load(repo: string, weights: string): Promise<Loaded> {
 }
 
 const embedder = once(() => load("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"));
-const reranker = once(() => load("cross-encoder/ms-marco-MiniLM-L6-v2", "model.safetensors"));
+const reranker = once(() => load("cross-encoder/ms-marco-MiniLM-L6-v2", "onnx/model.onnx"));
 
 /** [CLS], at most `most` tokens in all, [SEP]. */
 function tokens(tokenizer: Tokenizer, text: string, most: number): number[] {
@@ -96,12 +78,7 @@ export async function embed(texts: readonly string[], signal?: AbortSignal): Pro
   for (const text of texts) {
     signal?.throwIfAborted();
     const ids = tokens(tokenizer, text, maxTokens.embedder);
-    const states = (
-      await run(
-        ids,
-        ids.map(() => 0),
-      )
-    ).data as Float32Array;
+    const states = (await run(ids)).data as Float32Array;
     const sum = new Float32Array(states.length / ids.length);
     for (let at = 0; at < states.length; at++)
       sum[at % sum.length] = (sum[at % sum.length] as number) + (states[at] as number);
@@ -117,7 +94,7 @@ export async function rerank(query: string, texts: readonly string[], signal?: A
   for (const text of texts) {
     signal?.throwIfAborted();
     const second = tokens(tokenizer, text, maxTokens.reranker - first.length).slice(1);
-    const { data } = await run([...first, ...second], [...first.map(() => 0), ...second.map(() => 1)]);
+    const { data } = await run(first, second);
     logits.push(Number(data[0]));
   }
   return logits;

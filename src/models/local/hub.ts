@@ -1,51 +1,67 @@
-// The part of the Hugging Face hub's HTTP API that fetching a model needs.
+// Files of a Hugging Face repository, kept in the user's cache.
+import { mkdir } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { cacheFolder } from "../../values/cache.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
-import { sizeOf, transfer } from "../../values/transfer.ts";
+import { withLock } from "../../values/lock.ts";
+import { get, sizeOf, transfer } from "../../values/transfer.ts";
 
-export interface HubFile {
+interface HubFile {
+  type: string;
   path: string;
   size: number;
   /** Present for large files; `oid` is their SHA-256. */
   lfs?: { oid: string };
 }
 
-export async function listFiles(repo: string): Promise<HubFile[]> {
-  const response = await request(repo, `api/models/${repo}/tree/main?recursive=true`);
-  const entries: unknown = await response.json().catch(() => undefined);
+/** The hub answers 401 for a misspelt name too, so as not to reveal private repositories. */
+const advice = "Check the name, the network and HF_ENDPOINT; a gated or private model needs HF_TOKEN.";
+
+/** Where a repository's files are kept, without their subfolders. */
+export function folderOf(repo: string): string {
+  return join(cacheFolder(), "models", repo);
+}
+
+/** Fetches the files that `choose` picks from the repository's paths, unless they are here, and gives their new paths. */
+export async function fetchFiles(repo: string, choose: (paths: string[]) => readonly string[]): Promise<string[]> {
+  const hub = (process.env.HF_ENDPOINT || "https://huggingface.co").replace(/\/+$/, "");
+  const token = readToken();
+  const listing = await get({ url: `${hub}/api/models/${repo}/tree/main?recursive=true`, token, advice });
+  const entries = (await listing.json().catch(() => undefined)) as HubFile[] | undefined;
   if (!Array.isArray(entries)) {
-    throw new LacunaError("provider", `${endpoint()} sent no list of files for ${repo}. Check HF_ENDPOINT.`);
+    throw new LacunaError("provider", `${hub} sent no list of files for ${repo}. Check HF_ENDPOINT.`);
   }
-  return entries.filter(({ type, path }) => type === "file" && !/(^|\/)\.\.(\/|$)|\\/.test(path));
-}
-
-export async function download(repo: string, file: HubFile, target: string): Promise<void> {
-  if ((await sizeOf(target)) === file.size) return;
-  const path = `${repo}/resolve/main/${file.path.split("/").map(encodeURIComponent).join("/")}`;
-  const source = { label: `${repo}/${file.path}`, size: file.size, sha256: file.lfs?.oid };
-  await transfer({ ...source, request: (headers) => request(repo, path, headers) }, target);
-}
-
-async function request(repo: string, path: string, headers: Record<string, string> = {}): Promise<Response> {
-  const token = process.env.HF_TOKEN?.trim();
-  // fetch would quote such a token in its error.
-  if (token && /[^\x21-\x7e]/.test(token))
-    throw new LacunaError("invalid", "HF_TOKEN holds a character that no token has.");
-  // fetch drops the token when the hub redirects to another origin.
-  const init = { headers: token ? { ...headers, authorization: `Bearer ${token}` } : headers };
-  const response = await fetch(`${endpoint()}/${path}`, init).catch((cause: Error) => {
-    const advice = "Check the network and HF_ENDPOINT, or use a model that is on this disk.";
-    const message = `Cannot reach ${endpoint()} for ${repo}: ${messageOf(cause.cause ?? cause)}. ${advice}`;
-    throw new LacunaError("provider", message, { retryable: true, cause });
+  const files = entries.filter(({ type, path }) => type === "file" && !/(^|\/)\.\.(\/|$)|\\/.test(path));
+  const chosen = choose(files.map(({ path }) => path)).map((path) => {
+    const file = files.find((candidate) => candidate.path === path);
+    if (file) return file;
+    const remedy = `Set HF_ENDPOINT to a hub that has it, or save it in ${folderOf(repo)} as ${basename(path)}.`;
+    throw new LacunaError("provider", `${hub} has no ${path} in ${repo}. ${remedy}`);
   });
-  if (response.ok) return response;
-  const said = (await response.text().catch(() => "")).replace(/\s+/g, " ").trim().slice(0, 160);
-  const retryable = response.status === 429 || response.status >= 500;
-  // The hub answers 401 for a misspelt name too, so as not to reveal private repositories.
-  const advice = retryable ? "Try again later." : "Check the name; a gated or private model needs HF_TOKEN.";
-  const message = `${endpoint()} refused ${repo} (${`${response.status} ${said}`.trim()}). ${advice}`;
-  throw new LacunaError("provider", token ? message.replaceAll(token, "HF_TOKEN") : message, { retryable });
+
+  const folder = folderOf(repo);
+  const targetOf = ({ path }: HubFile): string => join(folder, basename(path));
+  try {
+    await mkdir(folder, { recursive: true });
+    await withLock(join(folder, "lock"), async () => {
+      for (const file of chosen) {
+        const { path, size, lfs } = file;
+        if ((await sizeOf(targetOf(file))) === size) continue;
+        const url = `${hub}/${repo}/resolve/main/${path.split("/").map(encodeURIComponent).join("/")}`;
+        await transfer({ url, token, advice, label: `${repo}/${path}`, size, sha256: lfs?.oid }, targetOf(file));
+      }
+    });
+  } catch (cause) {
+    if (cause instanceof LacunaError) throw cause;
+    const message = `Cannot store ${repo} in ${folder}: ${messageOf(cause)}. LACUNA_CACHE names another folder.`;
+    throw new LacunaError("provider", message, { cause });
+  }
+  return chosen.map(targetOf);
 }
 
-function endpoint(): string {
-  return (process.env.HF_ENDPOINT || "https://huggingface.co").replace(/\/+$/, "");
+function readToken(): string | undefined {
+  const token = process.env.HF_TOKEN?.trim();
+  // `fetch` would quote such a token in its error.
+  if (token && /[^!-~]/.test(token)) throw new LacunaError("invalid", "HF_TOKEN holds a character that no token has.");
+  return token;
 }

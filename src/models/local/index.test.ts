@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
 import { z } from "zod";
+import { smollmGguf } from "../../../scripts/convert/index.ts";
 import { tempDir } from "../../../test/support/temp.ts";
 import { OverflowError } from "../model.ts";
 import { checkpoint, windowTokens } from "./fixtures/checkpoint.ts";
@@ -13,6 +14,7 @@ let model: Awaited<ReturnType<typeof localModel>>;
 beforeEach(async () => {
   if (model) return;
   await hub(checkpoint());
+  await smollmGguf("acme/tiny");
   vi.stubEnv("LACUNA_LOCAL_THREADS", "1");
   model = await localModel("acme/tiny");
 }, 120_000);

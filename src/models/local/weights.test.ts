@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { checkpoint } from "./fixtures/checkpoint.ts";
 import { hub } from "./fixtures/hub.ts";
+import { fetchFiles } from "./hub.ts";
 import { findWeights } from "./weights.ts";
 
 const data = randomBytes(50_000);
@@ -38,6 +39,14 @@ test("a killed run's lock and half file do no harm, even if the hub ignores rang
   expect(holdsData(await findWeights("acme/tiny"))).toBe(true);
 });
 
+test("a run killed after its last byte is not fetched again", async () => {
+  const { cache, downloads } = await hub(one);
+  mkdirSync(join(cache, "models/acme/tiny"), { recursive: true });
+  writeFileSync(join(cache, "models/acme/tiny/tiny-Q4_K_M.gguf.part"), data);
+  expect(holdsData(await findWeights("acme/tiny"))).toBe(true);
+  expect(downloads()).toEqual([]);
+});
+
 test("damaged bytes never become a model", async () => {
   const { cache } = await hub(one, (request, response) => isFile(request) && response.end(Buffer.alloc(data.length)));
   await expect(findWeights("acme/tiny")).rejects.toThrow(/checksum/);
@@ -46,7 +55,7 @@ test("damaged bytes never become a model", async () => {
 
 test("a hub that keeps failing is given up on", async () => {
   await hub(one, (request, response) => isFile(request) && response.writeHead(503).end());
-  await expect(findWeights("acme/tiny")).rejects.toThrow(/byte 0 of 50000.*503/);
+  await expect(findWeights("acme/tiny")).rejects.toThrow(/tiny-Q4_K_M.gguf answered 503. Try again later/);
 });
 
 test("two callers do not write one file at once", async () => {
@@ -82,34 +91,19 @@ test("a long download is not silent", async () => {
   const write = vi.spyOn(process.stderr, "write").mockReturnValue(true);
   onTestFinished(() => write.mockRestore());
   await findWeights("acme/tiny");
-  expect(write.mock.calls.at(-1)?.[0]).toContain("100% of 11 MB");
+  expect(write.mock.calls.join("")).toContain("100% of 11 MB");
 });
 
-test("weights that cannot be converted are not fetched first", async () => {
-  const { downloads } = await hub(checkpoint({ model_type: "gemma3" }));
-  await expect(findWeights("acme/tiny")).rejects.toThrow(/not plain Llama.*-GGUF/);
-  expect(downloads().filter(({ url }) => url?.includes("safetensors"))).toEqual([]);
+test("a repository with only safetensors is refused with what to do, before any download", async () => {
+  const { downloads } = await hub(checkpoint());
+  await expect(findWeights("acme/tiny")).rejects.toThrow(/no GGUF file.*safetensors.*-GGUF.*convert_hf_to_gguf/);
+  expect(downloads()).toEqual([]);
 });
 
-test("a checkpoint in shards, with its template in a file, converts to the same model", async () => {
-  const { "model.safetensors": weights, ...rest } = checkpoint();
-  await hub({ ...rest, "model.safetensors": weights! });
-  const whole = readFileSync(await findWeights("acme/tiny"));
-
-  const base = 8 + Number(weights!.readBigUInt64LE());
-  const tensors = Object.entries(JSON.parse(weights!.toString("utf8", 8, base)));
-  const shard = (from: number, to?: number) => {
-    const index = JSON.stringify(Object.fromEntries(tensors.slice(from, to))).padEnd(base - 8);
-    return Buffer.concat([weights!.subarray(0, 8), Buffer.from(index), weights!.subarray(base)]);
-  };
-  await hub({
-    ...rest,
-    "model-00002-of-00002.safetensors": shard(4),
-    "model-00001-of-00002.safetensors": shard(0, 4),
-    "chat_template.jinja": Buffer.from(JSON.parse(String(rest["tokenizer_config.json"])).chat_template),
-    "tokenizer_config.json": Buffer.from("{}"),
-  });
-  expect(readFileSync(await findWeights("acme/tiny")).equals(whole)).toBe(true);
+test("a file that a mirror lacks is named, with where to save it", async () => {
+  await hub(checkpoint());
+  const fetching = fetchFiles("acme/tiny", () => ["config.json", "onnx/model.onnx"]);
+  await expect(fetching).rejects.toThrow(/has no onnx\/model.onnx.*HF_ENDPOINT.*tiny as model.onnx/);
 });
 
 test("a wrong name or a hub out of reach says what to do", async () => {

@@ -1,23 +1,20 @@
 // From a model's name to a GGUF file on this disk.
 import { existsSync } from "node:fs";
-import { mkdir, readdir, rename, rm } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
-import { cacheFolder } from "../../values/cache.ts";
-import { LacunaError, messageOf } from "../../values/errors.ts";
-import { withLock } from "../../values/lock.ts";
-import { convert, describe, descriptionFiles, isWeights, templateFile } from "./convert.ts";
-import { download, type HubFile, listFiles } from "./hub.ts";
+import { LacunaError } from "../../values/errors.ts";
+import { fetchFiles, folderOf } from "./hub.ts";
 
 const qwen3 = "unsloth/Qwen3-4B-Instruct-2507-GGUF:Q4_K_M";
 const aliases = new Map([
   ["default", qwen3],
   ["qwen3-4b", qwen3],
   ["qwen2.5-coder-1.5b", "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF:Q4_K_M"],
-  ["smollm3-3b", "HuggingFaceTB/SmolLM3-3B"],
-  ["smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct"],
-  ["smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct"],
-  ["smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct"],
+  ["smollm3-3b", "ggml-org/SmolLM3-3B-GGUF"],
+  ["smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF"],
+  ["smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct-GGUF"],
+  ["smollm2-135m", "bartowski/SmolLM2-135M-Instruct-GGUF:Q8_0"],
 ]);
 
 /** Taken in this order when the name gives no quantization. */
@@ -36,60 +33,26 @@ export async function findWeights(name: string): Promise<string> {
     const forms = `${[...aliases.keys()].join(", ")}, a Hugging Face owner/repo[:quant], or the path of a .gguf file`;
     throw new LacunaError("invalid", `"local/${name}" names no model. After "local/" write one of ${forms}.`);
   }
-  const folder = join(cacheFolder(), "models", repo);
-  try {
-    return (await cached(folder, quant)) ?? (await fetchWeights(repo, quant, folder));
-  } catch (cause) {
-    if (cause instanceof LacunaError) throw cause;
-    const message = `Cannot store ${repo} in ${folder}: ${messageOf(cause)}. LACUNA_CACHE names another folder.`;
-    throw new LacunaError("provider", message, { cause });
-  }
-}
-
-async function cached(folder: string, quant: string | undefined): Promise<string | undefined> {
-  const [first] = choose(await readdir(folder).catch(() => []), quant);
-  return first && join(folder, first);
-}
-
-async function fetchWeights(repo: string, quant: string | undefined, folder: string): Promise<string> {
-  const files = await listFiles(repo);
-  const paths = files.map(({ path }) => path);
-  const chosen = choose(paths, quant);
-  const convertible = descriptionFiles.every((name) => paths.includes(name)) && paths.some(isWeights);
-  if (chosen.length === 0 && !(convertible && (quant ?? "Q8_0").toUpperCase() === "Q8_0")) {
-    const present = paths.filter(isModel).map((path) => basename(path));
-    const advice = present.length
-      ? `Put the quantization of one of these after a colon: ${present.join(", ")}.`
-      : "Name a repository with GGUF files, whose name usually ends in -GGUF.";
-    throw new LacunaError("invalid", `${repo} has no ${quant ?? usualQuants.join(" or ")} GGUF file. ${advice}`);
-  }
-  const fetchFile = (path: string, into: string): Promise<void> =>
-    download(repo, files[paths.indexOf(path)] as HubFile, join(into, basename(path)));
-  await mkdir(folder, { recursive: true });
-  return withLock(join(folder, "lock"), async () => {
-    const meanwhile = await cached(folder, quant);
-    if (meanwhile) return meanwhile;
-    if (!chosen[0]) return fetchAndConvert(folder, paths, fetchFile);
-    for (const path of chosen) await fetchFile(path, folder);
-    return join(folder, basename(chosen[0]));
+  const folder = folderOf(repo);
+  const [cached] = choose(await readdir(folder).catch(() => []), quant);
+  if (cached) return join(folder, cached);
+  const [first] = await fetchFiles(repo, (paths) => {
+    const chosen = choose(paths, quant);
+    if (chosen.length === 0) throw noFileError(repo, quant, paths);
+    return chosen;
   });
+  return first as string;
 }
 
-async function fetchAndConvert(
-  folder: string,
-  paths: readonly string[],
-  fetchFile: (path: string, into: string) => Promise<void>,
-): Promise<string> {
-  const source = join(folder, "checkpoint");
-  const target = join(folder, `${basename(folder)}-Q8_0.gguf`);
-  for (const name of [...descriptionFiles, templateFile]) if (paths.includes(name)) await fetchFile(name, source);
-  const description = await describe(source);
-  for (const name of paths.filter(isWeights)) await fetchFile(name, source);
-  process.stderr.write(`Converting ${basename(folder)} to GGUF.\n`);
-  await convert(source, description, `${target}.part`);
-  await rename(`${target}.part`, target);
-  await rm(source, { recursive: true });
-  return target;
+function noFileError(repo: string, quant: string | undefined, paths: readonly string[]): LacunaError {
+  const present = paths.filter(isModel).map((path) => basename(path));
+  const message = present.length
+    ? `${repo} has no ${quant ?? usualQuants.join(" or ")} GGUF file. ` +
+      `Put the quantization of one of these after a colon: ${present.join(", ")}.`
+    : `${repo} has no GGUF file, and llama.cpp loads no other kind, such as safetensors. Name a repository with GGUF ` +
+      "files, whose name usually ends in -GGUF, or convert the model with llama.cpp's convert_hf_to_gguf.py and name " +
+      'the result, as in "local/./model.gguf".';
+  return new LacunaError("invalid", message);
 }
 
 /** The file with that quantization, or all its shards in order. Empty unless they are all there. */

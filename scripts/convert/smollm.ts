@@ -1,14 +1,15 @@
-// Converts SmolLM2 and SmolLM3 checkpoints to GGUF, for hubs and mirrors that serve no GGUF files.
+// Converts SmolLM2 and SmolLM3 checkpoints to GGUF.
 import { createWriteStream } from "node:fs";
-import { open, readdir, readFile } from "node:fs/promises";
+import { open, readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { LacunaError } from "../../values/errors.ts";
+import { LacunaError } from "../../src/values/errors.ts";
 import { blockWeights, type Field, header, padded, quantize, type Tensor, widen } from "./gguf.ts";
 
-export const descriptionFiles = ["config.json", "tokenizer.json", "tokenizer_config.json"];
+const descriptionFiles = ["config.json", "tokenizer.json", "tokenizer_config.json"];
 /** Newer checkpoints keep the template here, and older ones in tokenizer_config.json. */
-export const templateFile = "chat_template.jinja";
+const templateFile = "chat_template.jinja";
+export const isDescription = (path: string): boolean => descriptionFiles.includes(path) || path === templateFile;
 export const isWeights = (path: string): boolean => /^model(-\d+-of-\d+)?\.safetensors$/.test(path);
 
 /** By architecture, which llama.cpp calls the same: the tokenizer's splitters, and llama.cpp's name for them. */
@@ -38,7 +39,7 @@ interface Tokenizer {
   model: { vocab: Record<string, number>; merges: (string | string[])[] };
 }
 
-export interface Description {
+interface Description {
   config: Config;
   tokenizer: Tokenizer;
   template: string;
@@ -83,10 +84,9 @@ export async function describe(folder: string): Promise<Description> {
   return { config, tokenizer, template, pre: family.pre };
 }
 
-/** Writes the checkpoint in `folder` to `target` with 8-bit weights, one tensor in memory at a time. */
-export async function convert(folder: string, description: Description, target: string): Promise<void> {
-  const shards = (await readdir(folder)).filter(isWeights).sort();
-  const tensors = (await Promise.all(shards.map((name) => listTensors(join(folder, name))))).flat();
+/** Writes a checkpoint to `target` with 8-bit weights, one tensor in memory at a time. */
+export async function convert(shards: string[], description: Description, target: string): Promise<void> {
+  const tensors = (await Promise.all(shards.map(listTensors))).flat();
   await pipeline(async function* () {
     yield header(fields(description), tensors);
     for (const tensor of tensors) {
@@ -169,6 +169,5 @@ async function read(path: string, start: number, end: number): Promise<Buffer> {
 }
 
 function refusal(reason: string): LacunaError {
-  const advice = "Name a repository with GGUF files, whose name usually ends in -GGUF.";
-  return new LacunaError("unsupported", `The model has no GGUF file and cannot be converted: ${reason}. ${advice}`);
+  return new LacunaError("unsupported", `The model cannot be converted: ${reason}.`);
 }
