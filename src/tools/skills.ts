@@ -6,6 +6,7 @@ import { LacunaError, messageOf } from "../values/errors.ts";
 import { checkOptions, optionsOf, texts } from "../values/options.ts";
 import { head } from "../values/text.ts";
 import { listFiles } from "./files/list.ts";
+import { skillFields, splitFrontMatter } from "./front-matter.ts";
 import { checkText, environmentOption, holders, Site } from "./site.ts";
 
 const usualFolders = [".agents/skills", ".claude/skills"];
@@ -69,7 +70,7 @@ export class Skills implements AsyncDisposable {
       }
       return this.#read(posix.join(folder, file));
     }
-    const { body } = split(await this.#read(`${folder}/SKILL.md`));
+    const { body } = splitFrontMatter(await this.#read(`${folder}/SKILL.md`));
     const workspace = await this.#site.environment.workspace();
     const others = (await listFiles(this.#site.environment, folder))
       .map((path) => posix.relative(folder, posix.resolve(workspace, path)))
@@ -126,29 +127,12 @@ export class Skills implements AsyncDisposable {
   }
 }
 
-function split(text: string): { header: string | undefined; body: string } {
-  const match = /^\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|$)/s.exec(text);
-  return { header: match?.[1]?.replaceAll("\u00a0", " "), body: text.slice(match?.[0].length) };
-}
-
 async function parse(folder: string, text: string): Promise<Skill> {
-  const { header } = split(text);
+  const { header } = splitFrontMatter(text);
   if (header === undefined) throw new Error("It must start with a name and a description between two --- lines.");
-  const yaml = await import("yaml");
-  const read = (source: string): Record<string, unknown> | null => yaml.parse(source, { schema: "failsafe" });
-  let fields: ReturnType<typeof read>;
-  try {
-    fields = read(header);
-  } catch {
-    // Many published skills have a colon in an unquoted description, which YAML does not allow.
-    fields = read(
-      header.replace(/^([\w-]+): +([^\s"'|>].*: .*)$/gm, (_, key, rest) => `${key}: ${JSON.stringify(rest)}`),
-    );
-  }
-  const line = (value: unknown): string => (typeof value === "string" ? value.replace(/\s+/g, " ").trim() : "");
-  const description = head(line(fields?.description), 1024);
+  const { name, description } = await skillFields(header);
   if (!description) throw new Error("Give it a description, which says when to use it.");
-  return { name: head(line(fields?.name) || posix.basename(folder), 64), description, folder };
+  return { name: head(name || posix.basename(folder), 64), description: head(description, 1024), folder };
 }
 
 /** One line each. With many skills the descriptions are cut, so that every name still fits. */

@@ -2,18 +2,20 @@ import { countLines } from "./text-file.ts";
 
 /** A unified diff. `before` is undefined for a new file. */
 export async function unifiedDiff(path: string, before: string | undefined, after: string): Promise<string> {
-  const { structuredPatch } = await import("diff");
+  const { formatPatch, OMIT_HEADERS, structuredPatch } = await import("diff");
   const old = before ?? "";
   // The time grows with the square of the difference, so a rewrite is shown as one block.
   const hunks = structuredPatch("", "", old, after, "", "", { context: 2, maxEditLength: 1000 })?.hunks ?? [
-    { oldStart: 1, oldLines: size(old), newStart: 1, newLines: size(after), lines: [all("-", old), all("+", after)] },
+    {
+      oldStart: 1,
+      oldLines: size(old),
+      newStart: 1,
+      newLines: size(after),
+      lines: [all("-", old), all("+", after)].filter(Boolean),
+    },
   ];
-  const range = (start: number, lines: number): string => `${lines === 0 ? start - 1 : start},${lines}`;
-  const body = hunks.flatMap((hunk) => [
-    `@@ -${range(hunk.oldStart, hunk.oldLines)} +${range(hunk.newStart, hunk.newLines)} @@`,
-    ...hunk.lines.filter(Boolean),
-  ]);
-  return [`--- ${before === undefined ? "/dev/null" : path}`, `+++ ${path}`, ...body, ""].join("\n");
+  const unnamed = { oldFileName: "", newFileName: "", oldHeader: undefined, newHeader: undefined };
+  return `--- ${before === undefined ? "/dev/null" : path}\n+++ ${path}\n${formatPatch({ ...unnamed, hunks }, OMIT_HEADERS)}`;
 }
 
 const size = (text: string): number => (text === "" ? 0 : countLines(text.replace(/\n$/, "")));

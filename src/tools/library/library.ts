@@ -2,9 +2,9 @@ import { resolve } from "node:path";
 import { type Attachment, attach, currentCall } from "../../agent/extend.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { clip, head } from "../../values/text.ts";
+import { ranked } from "../rank.ts";
 import { type Described, describe } from "./describe.ts";
 import { assertModule, runSkill, runTests } from "./run.ts";
-import { best } from "./search.ts";
 import { mostChars, Shelf } from "./shelf.ts";
 import { typeErrors } from "./typecheck.ts";
 
@@ -113,6 +113,13 @@ export class Library {
     }
     return skills.filter((skill) => skill !== undefined);
   }
+}
+
+function best(skills: Described[], words: string, most: number): Described[] {
+  return ranked(words, skills, ({ name, signature, description }) => [name, `${signature} ${description}`]).slice(
+    0,
+    most,
+  );
 }
 
 /** Models often write the two imports themselves. */

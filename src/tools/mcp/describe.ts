@@ -1,5 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/client";
 import { head } from "../../values/text.ts";
+import { ranked } from "../rank.ts";
 import { comment, typeOf } from "./types.ts";
 
 /** A tool under its name as a method. */
@@ -70,17 +71,9 @@ export function manual(instructions: string, methods: readonly Method[]): string
   return listing(intro.trim(), methods, inCell);
 }
 
-/** The best matches, in full. A word counts for more in a name, and when few tools have it. */
+/** The best matches, in full. */
 export function find(query: string, methods: readonly Method[]): string {
-  const words = (query.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).map((word) => word.replace(/(?<=...)s$/, ""));
-  const scored = methods.map((method) => ({ method, score: 0 }));
-  for (const word of words) {
-    const has = (text = ""): number => Number(text.toLowerCase().includes(word));
-    const weights = methods.map(({ name, tool }) => 2 * has(name) + has(tool.description));
-    const rarity = Math.log(1 + methods.length / (weights.filter(Boolean).length || 1));
-    for (const [index, entry] of scored.entries()) entry.score += (weights[index] ?? 0) * rarity;
-  }
-  const found = scored.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
-  const best = found.slice(0, 8).map(({ method }) => method);
+  const found = ranked(query, methods, ({ name, tool }) => [name, tool.description ?? ""]);
+  const best = found.slice(0, 8);
   return listing(`${best.length} of ${found.length} matching methods:`, best, inCell);
 }

@@ -1,8 +1,8 @@
 // SkillsBench keeps each skill in environment/skills/<name>/SKILL.md.
 import { existsSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
-import { object, string } from "../../../trace/loose.ts";
-import { parseYaml, readText } from "../../data/records.ts";
+import { skillFields, splitFrontMatter } from "../../../tools/front-matter.ts";
+import { readText } from "../../data/records.ts";
 import type { HarborTask } from "./task.ts";
 
 export interface Skill {
@@ -21,10 +21,8 @@ export async function readSkills(folder: string): Promise<Skill[]> {
   for (const name of existsSync(root) ? readdirSync(root).sort() : []) {
     const path = join(root, name, "SKILL.md");
     if (!existsSync(path)) continue;
-    const front = /^---\n(.*?)\n---/s.exec(await readText(path))?.[1] ?? "";
-    // Descriptions with an unquoted colon are common, and are not YAML.
-    const about = await parseYaml(front, path).catch(() => ({ description: /^description:(.*)/m.exec(front)?.[1] }));
-    skills.push({ name, description: string(object(about).description)?.replace(/\s+/g, " ").trim() ?? "" });
+    const { description } = await skillFields(splitFrontMatter(await readText(path)).header ?? "");
+    skills.push({ name, description });
   }
   return skills;
 }

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
 import { z } from "zod";
+import { splitFrontMatter } from "../../../tools/front-matter.ts";
 import { checkOptions } from "../../../values/options.ts";
 import type { Data } from "../../data/data.ts";
 import { parseYaml } from "../../data/records.ts";
@@ -44,9 +45,9 @@ const headings =
 
 /** Reads a task's Markdown file. The files that it names are in `assets`. */
 export async function readTask(data: Data, file: string, assets: string): Promise<Task> {
-  const [, head, body = ""] = /^\s*--- *\n(.*?)\n--- *\n(.*)$/s.exec(await data.text(file)) ?? [];
-  if (head === undefined) throw new Error(`${file} does not begin with front matter between two lines of ---`);
-  const front = checkOptions(frontMatter, await parseYaml(head, file), `The front matter of ${file}`);
+  const { header, body } = splitFrontMatter(await data.text(file));
+  if (header === undefined) throw new Error(`${file} does not begin with front matter between two lines of ---`);
+  const front = checkOptions(frontMatter, await parseYaml(header, file), `The front matter of ${file}`);
   const { id, category, grading_type: type, timeout_seconds, grading_weights, sessions, workspace_files } = front;
 
   const parts = body.split(headings);
