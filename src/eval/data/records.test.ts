@@ -30,3 +30,15 @@ test.each([
 ])("a CSV file with %s is refused", async (_, content) => {
   await expect(read("a.csv", content)).rejects.toThrow(/a\.csv is not UTF-8 text.*"CSV UTF-8"/);
 });
+
+test.each([
+  ["spaces after its commas", 'вопрос, ответ\n"а, б", "в, г"\n'],
+  ["semicolons and no Latin letter", "вопрос;ответ\nа, б;в, г\n"],
+  ["its headings twice", 'вопрос,ответ\n\uFEFFвопрос,ответ\n"а, б","в, г"\n'],
+])("a CSV file with %s gives the same record", async (_, content) => {
+  expect(await read("a.csv", content)).toEqual([{ вопрос: "а, б", ответ: "в, г" }]);
+});
+
+test("a cell keeps its leading space where the headings have none", async () => {
+  expect(await read("a.csv", "input,expected\n  a, b\n")).toEqual([{ input: "  a", expected: " b" }]);
+});

@@ -160,16 +160,16 @@ async function* yamlList(path: string): AsyncIterable<Located> {
   yield* listed(await parseYaml(await readText(path), path));
 }
 
-async function dialectOf(path: string): Promise<{ delimiter: string; from_line: number }> {
+/** The row of headings shows the separator, and whether the writer puts a space after it. */
+async function dialectOf(path: string): Promise<{ delimiter: string; from_line?: number; ltrim?: boolean }> {
   const head = await headOf(path);
   const stated = /^"?sep=(.)"?\n/i.exec(head)?.[1];
   if (stated) return { delimiter: stated, from_line: 2 };
-  const header = /.*\w.*/.exec(head.replace(/"[^"]*"/g, "x"))?.[0] ?? "";
+  const header = /.*[\p{L}\p{N}].*/u.exec(head.replace(/"[^"]*"/g, "x"))?.[0] ?? "";
+  if (/\.tsv(\.gz)?$/i.test(path) && header.includes("\t")) return { delimiter: "\t" };
   const most = (a: string, b: string): string => (header.split(b).length > header.split(a).length ? b : a);
-  return {
-    delimiter: /\.tsv(\.gz)?$/i.test(path) && header.includes("\t") ? "\t" : [",", ";", "\t", "|"].reduce(most),
-    from_line: 1,
-  };
+  const delimiter = [",", ";", "\t", "|"].reduce(most);
+  return { delimiter, ltrim: delimiter !== "\t" && header.includes(`${delimiter} `) };
 }
 
 async function* csvRows(path: string, { delimiter }: RecordOptions): AsyncIterable<Located> {
@@ -182,6 +182,8 @@ async function* csvRows(path: string, { delimiter }: RecordOptions): AsyncIterab
     for await (const cells of pipeline(Readable.from(chunks(path)), parser, () => {}) as AsyncIterable<string[]>) {
       const where = `row ${++row}`;
       if (cells.every((cell) => !cell.trim())) continue;
+      // Files that were joined end to end repeat their headings.
+      if (cells.length > 1 && names?.every((name, column) => name === cells[column]?.trim())) continue;
       if (!names) names = headerOf(cells, path);
       else if (cells.slice(names.length).some((cell) => cell.trim())) {
         const advice = "Put quotes around cells that hold the separator.";
