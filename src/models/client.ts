@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LacunaError } from "../values/errors.ts";
 import { abortable } from "../values/signal.ts";
+import type { Usage } from "../values/usage.ts";
 import { Backoff } from "./backoff.ts";
 import { errorOf, type Fault, faultOf, type Origin } from "./faults.ts";
 import type { Delta, LanguageModel, Model, ModelFacts, ModelReply, ModelRequest, ProviderModel } from "./model.ts";
 import { type Quirks, quirksOf, type SchemaMode } from "./quirks.ts";
 import { type Concessions, Requests } from "./request.ts";
 import { nameCalls, readStream, StreamFault } from "./stream.ts";
-import { costOf, Listing, type Seller, usageOf } from "./usage.ts";
+import { lookUp, type Seller, usageOf } from "./usage.ts";
 
 export interface Source extends Origin {
   /** Who sets the price: nobody for a model on this machine, and `undefined` where that is not known. */
@@ -29,12 +30,12 @@ export class Client implements Model {
   readonly #source: Source;
   readonly #quirks: Quirks;
   readonly #requests: Requests;
-  readonly #listing: Listing | undefined;
   readonly #backoff = new Backoff();
   /** What the server made us concede, so that it is asked only once. */
   readonly #modes = new Map<string, SchemaMode>();
   #dropReasoning = false;
   #warned = false;
+  #listedWindow: number | undefined;
 
   constructor(model: LanguageModel, source: Source) {
     this.id = source.id;
@@ -42,16 +43,15 @@ export class Client implements Model {
     this.#source = source;
     this.#quirks = quirksOf(model.provider, model.modelId);
     this.#requests = new Requests(this.#quirks, model.specificationVersion);
-    if (typeof source.seller === "object") this.#listing = new Listing(model.modelId, source.seller);
   }
 
   /** A hosted model's window is known from its first reply on, or once `priced` has resolved. */
   get contextTokens(): number | undefined {
-    return this.#model.contextTokens ?? this.#listing?.contextTokens;
+    return this.#model.contextTokens ?? this.#listedWindow;
   }
 
   async priced(): Promise<boolean> {
-    if (this.#source.seller === "free" || (await this.#listing?.load())) return true;
+    if ((await this.#costOf()) !== undefined) return true;
     return (await this.#model.priced?.()) ?? this.#model.provider.startsWith("openrouter");
   }
 
@@ -93,14 +93,22 @@ export class Client implements Model {
     emit: (delta: Delta) => void,
   ): Promise<ModelReply> {
     const { stream } = await this.#model.doStream({ ...this.#requests.build(request, concessions), abortSignal });
-    // The prices load while the model writes.
-    const [{ parts, finish }, rates] = await Promise.all([readStream(stream, emit), this.#listing?.load()]);
+    const { parts, finish } = await readStream(stream, emit);
     nameCalls(parts, request.messages);
     const usage = usageOf(finish, request, parts, this.#model.provider);
-    if (this.#source.seller === "free") usage.usd = 0;
-    else if (rates) usage.usd ??= costOf(usage, rates);
+    const listed = await this.#costOf(usage);
+    if (listed !== undefined) usage.usd ??= listed;
     const { unified } = finish.finishReason;
     return { parts, usage, finish: unified === "length" ? "length" : unified === "content-filter" ? "filter" : "stop" };
+  }
+
+  /** By the price list, which also gives the model's window. */
+  async #costOf(usage?: Usage): Promise<number | undefined> {
+    const { seller } = this.#source;
+    if (seller === "free") return 0;
+    const listing = seller && (await lookUp(this.#model.modelId, seller, usage));
+    this.#listedWindow = listing?.contextTokens;
+    return listing?.usd;
   }
 
   #concessions({ schema }: ModelRequest): Concessions {

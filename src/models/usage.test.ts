@@ -1,42 +1,24 @@
-import { calcPrice, findProvider } from "@pydantic/genai-prices";
-import fc from "fast-check";
+import { waitForUpdate } from "@pydantic/genai-prices";
 import { expect, test } from "vitest";
 import { noUsage } from "../values/usage.ts";
 import { Conversation, serve, user } from "./fixtures/conversation.ts";
 import { providerKeys, resolveModel } from "./index.ts";
-import { costOf, Listing } from "./usage.ts";
+import { lookUp } from "./usage.ts";
 
-test("the quick sum never drifts from the price library's", async () => {
-  const models = ["anthropic", "openai", "google"].flatMap((providerId) =>
-    findProvider({ providerId })!.models.map(({ id }) => ({ id, providerId })),
-  );
-  const count = fc.oneof(fc.nat(300_000), fc.constantFrom(0, 200_000));
-  const property = fc.asyncProperty(
-    fc.constantFrom(...models),
-    count,
-    count,
-    count,
-    count,
-    async ({ id, providerId }, fresh, read, written, output) => {
-      const rates = await new Listing(id, { providerId }).load();
-      fc.pre(rates !== undefined);
-      const input = fresh + read + written;
-      const theirs = calcPrice(
-        { input_tokens: input, cache_read_tokens: read, cache_write_tokens: written, output_tokens: output },
-        id,
-        { providerId },
-      );
-      const usage = {
-        ...noUsage,
-        inputTokens: input,
-        cachedTokens: read,
-        cacheWriteTokens: written,
-        outputTokens: output,
-      };
-      expect(costOf(usage, rates!)).toBeCloseTo(theirs!.total_price, 9);
-    },
-  );
-  await fc.assert(property, { seed: 2, numRuns: 80 });
+test("every listed model can be priced, also when a server's parts exceed their totals", async () => {
+  const parts = { cachedTokens: 900, cacheWriteTokens: 300, reasoningTokens: 70 };
+  const costs: number[] = [];
+  for (const { id: providerId, models } of (await waitForUpdate())!) {
+    for (const { id } of models) {
+      for (const total of [5, 5000]) {
+        const usage = { ...noUsage, ...parts, inputTokens: total, outputTokens: total };
+        const listing = await lookUp(id, { providerId }, usage);
+        if (listing) costs.push(listing.usd);
+      }
+    }
+  }
+  expect(costs.length).toBeGreaterThan(1000);
+  expect(costs.filter((usd) => !(usd >= 0 && usd < 10))).toEqual([]);
 });
 
 test.each(["anthropic", "openai", "google", "openrouter"] as const)(

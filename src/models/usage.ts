@@ -1,56 +1,29 @@
-import type { ModelPrice, PriceOptions } from "@pydantic/genai-prices";
+import type { PriceOptions } from "@pydantic/genai-prices";
 import type { Message, Prompt, ReplyPart } from "../values/message.ts";
-import type { Usage } from "../values/usage.ts";
+import { noUsage, type Usage } from "../values/usage.ts";
 import type { Finish } from "./stream.ts";
 
 /** Where to look a model up: by its provider's name or by its server's address. */
 export type Seller = Pick<PriceOptions, "providerId" | "providerApiUrl">;
 
-/** Some prices change with the time of day. */
-const freshFor = 60_000;
-
-/** One model's entry in @pydantic/genai-prices. Loading that takes over 100 ms, so it waits until it is needed. */
-export class Listing {
-  /** Known once `load` has resolved. */
+interface Listing {
+  usd: number;
   contextTokens: number | undefined;
-  readonly #modelId: string;
-  readonly #seller: Seller;
-  #rates: Promise<ModelPrice | undefined> | undefined;
-  #loadedAt = 0;
-
-  constructor(modelId: string, seller: Seller) {
-    this.#modelId = modelId;
-    this.#seller = seller;
-  }
-
-  /** The model's rates, if it has any. */
-  load(): Promise<ModelPrice | undefined> {
-    if (this.#rates && Date.now() - this.#loadedAt < freshFor) return this.#rates;
-    this.#loadedAt = Date.now();
-    this.#rates = import("@pydantic/genai-prices").then(({ calcPrice }) => {
-      const found = calcPrice({}, this.#modelId, this.#seller);
-      this.contextTokens = found?.model.context_window;
-      return found?.model_price;
-    });
-    return this.#rates;
-  }
 }
 
-/** The sum that the library's `calcPrice` gives, without the 0.6 ms that it takes each time. */
-export function costOf(usage: Usage, rates: ModelPrice): number {
-  const rate = (key: string): number | undefined => {
-    const price = rates[key];
-    if (typeof price !== "object") return price;
-    return price.tiers.findLast(({ start }) => usage.inputTokens > start)?.price ?? price.base;
+/** What one request costs and the model's window, if @pydantic/genai-prices lists the model. */
+export async function lookUp(modelId: string, seller: Seller, usage: Usage = noUsage): Promise<Listing | undefined> {
+  const { calcPrice } = await import("@pydantic/genai-prices");
+  const counts = {
+    // The library refuses parts that exceed their total, which a server reports if it counts them apart.
+    input_tokens: Math.max(usage.inputTokens, usage.cachedTokens + usage.cacheWriteTokens),
+    cache_read_tokens: usage.cachedTokens,
+    cache_write_tokens: usage.cacheWriteTokens,
+    output_tokens: Math.max(usage.outputTokens, usage.reasoningTokens),
+    output_reasoning_tokens: usage.reasoningTokens,
   };
-  const [input, output] = [rate("input_mtok") ?? 0, rate("output_mtok") ?? 0];
-  const perMillion =
-    (usage.inputTokens - usage.cachedTokens - usage.cacheWriteTokens) * input +
-    usage.cachedTokens * (rate("cache_read_mtok") ?? input) +
-    usage.cacheWriteTokens * (rate("cache_write_mtok") ?? input) +
-    (usage.outputTokens - usage.reasoningTokens) * output +
-    usage.reasoningTokens * (rate("output_reasoning_mtok") ?? output);
-  return perMillion / 1e6 + (rate("requests_kcount") ?? 0) / 1000;
+  const found = calcPrice(counts, modelId, seller);
+  return found ? { usd: found.total_price, contextTokens: found.model.context_window } : undefined;
 }
 
 /** The parts of OpenRouter's usage that the AI SDK's format has no place for. */

@@ -1,5 +1,5 @@
 import { addressOf, providerNames } from "../../../models/providers.ts";
-import { costOf, Listing } from "../../../models/usage.ts";
+import { lookUp } from "../../../models/usage.ts";
 import { LacunaError } from "../../../values/errors.ts";
 import type { Usage } from "../../../values/usage.ts";
 import type { HarnessSetup } from "../../harness.ts";
@@ -56,8 +56,8 @@ export function forLiteLlm({ provider, name, api, url, hosted }: Target): { mode
 export async function listCost({ provider, name }: Target, usage: Usage): Promise<number | undefined> {
   const { seller } = addressOf(provider, name);
   if (!seller || seller === "free") return seller && 0;
-  const rates = await new Listing(name, seller).load();
   const requests = Math.max(1, usage.requests);
   const mean = Object.fromEntries(Object.entries(usage).map(([member, value]) => [member, value / requests]));
-  return rates && requests * costOf({ ...usage, ...mean }, rates);
+  const listing = await lookUp(name, seller, { ...usage, ...mean });
+  return listing && requests * listing.usd;
 }
