@@ -1,5 +1,6 @@
 import type { Component } from "@mariozechner/pi-tui";
 import type { ApprovalRequest } from "../../../agent/extend.ts";
+import { spentBy } from "../../../log/events.ts";
 import { addUsage, noUsage, type Usage } from "../../../values/usage.ts";
 import type { CodeEvent } from "../conversation.ts";
 import { checkText, questionOf } from "../words.ts";
