@@ -58,7 +58,7 @@ async function play(
     ...{ membersOf: ignore, say: ignore, show: ignore, beforeFinish: ignore },
   });
   for (const code of cells) {
-    for (const mutant of await mutants(code, shapes)) {
+    for (const mutant of mutants(code, shapes)) {
       score.seeded.push({ ...mutant, caught: (await checker.check(mutant.code, executor.names())) !== undefined });
     }
     const refusal = await checker.check(code, executor.names());

@@ -1,5 +1,5 @@
 import type { AnyNode, Node } from "acorn";
-import { parse } from "../../src/cells/check/parse.ts";
+import { parse } from "../../src/cells/parse.ts";
 import { children } from "../../src/cells/syntax.ts";
 import { reachable } from "../../src/contract/shape.ts";
 import type { CallShapes } from "../../src/contract/types.ts";
@@ -11,7 +11,7 @@ type Edit = [fault: Fault, node: Node, text: string];
  * Every way to seed one fault in a cell. Sites are chosen from the syntax and the declarations' words alone, so some
  * are beyond what any type check can see.
  */
-export async function mutants(code: string, shapes: CallShapes): Promise<{ fault: Fault; code: string }[]> {
+export function mutants(code: string, shapes: CallShapes): { fault: Fault; code: string }[] {
   const members = declaredNames(shapes);
   const edits = (node: AnyNode, parent?: AnyNode): Edit[] => [
     ...misspellings(node, parent, members),
@@ -19,7 +19,7 @@ export async function mutants(code: string, shapes: CallShapes): Promise<{ fault
     ...missingAwaits(node, parent, code),
     ...children(node).flatMap((child) => edits(child, node)),
   ];
-  return edits(await parse(code)).map(([fault, { start, end }, text]) => ({
+  return edits(parse(code).program).map(([fault, { start, end }, text]) => ({
     fault,
     code: code.slice(0, start) + text + code.slice(end),
   }));

@@ -1,19 +1,18 @@
 import type { Cell, Executor, Scope } from "./executor.ts";
 import { locateListed } from "./modules.ts";
-import { parse, parseJavaScript } from "./parse.ts";
 import { Runtime } from "./runtime.ts";
-import { transform } from "./transform.ts";
+import { transformCell, transformEval } from "./transform.ts";
 
 class Inline extends Runtime implements Executor {
   run(code: string): Cell {
-    return this.start(code, parse(code).then(transform));
+    return this.start(code, Promise.resolve(code).then(transformCell));
   }
 }
 
 /** Runs cells in this process and realm, on the caller's own objects. It is no security boundary. */
 export function openInline(scope: Scope): Executor {
   return new Inline(scope, {
-    transform: (code) => transform(parseJavaScript(code)),
+    transform: transformEval,
     import: async (name) => import(await locateListed(name, scope.imports)),
   });
 }

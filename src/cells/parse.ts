@@ -1,7 +1,9 @@
-import type { Options, Program } from "acorn";
+import { tsPlugin } from "@sveltejs/acorn-typescript";
+import { type Options, Parser, type Program } from "acorn";
 import { CellSyntaxError } from "./explain.ts";
+import { withinSeconds } from "./timeout.ts";
 
-/** A cell as JavaScript, line for line, and its syntax tree. */
+/** Code and its syntax tree. */
 export interface Parsed {
   source: string;
   program: Program;
@@ -16,49 +18,39 @@ const options: Options = {
   preserveParens: true,
 };
 
-/** `f<T>(x)` is valid JavaScript too, with another meaning. */
-const typeArguments = /[\w$]<[^;]{1,200}>\s*[(`]/;
+const TypeScriptParser = Parser.extend(tsPlugin());
 
-let acorn: typeof import("acorn") | undefined;
-let sucrase: typeof import("sucrase") | undefined;
+/** A cell is checked and then run, and both use this tree. */
+let latest: { code: string; parsed: Parsed } | undefined;
 
-/** For `eval`, which cannot wait. The cell that calls it has loaded the parser. */
-export function parseJavaScript(source: string): Parsed {
-  if (!acorn) throw new Error("The parser is not loaded: parse a cell first.");
-  return { source, program: acorn.parse(source, options) };
+/** Parses a cell, with its types. Throws `CellSyntaxError`. */
+export function parse(code: string): Parsed {
+  // The parser backtracks, so that a short cell can take it very long.
+  const seconds = 2 + Math.floor(code.length / 50_000);
+  if (latest?.code !== code)
+    latest = { code, parsed: withinSeconds(seconds, "Parsing the code", () => parseCell(code)) };
+  return latest.parsed;
 }
 
-function attempt(source: string): Parsed | undefined {
+function parseCell(code: string): Parsed {
   try {
-    return parseJavaScript(source);
+    // As in a console, `{ a: 1 }` is an object.
+    if (code.trimStart().startsWith("{") && code.trimEnd().endsWith("}")) return parseTypeScript(`(${code})`);
   } catch {
-    return undefined;
+    // It is a block after all.
   }
-}
-
-/**
- * The type stripper is the slower of the two to load, so a cell in plain JavaScript does without it.
- * It also backtracks, so that a short cell can take it very long: `bounded` runs it.
- */
-export async function parse(code: string, bounded = (work: () => string): string => work()): Promise<Parsed> {
-  acorn ??= await import("acorn");
-  if (!typeArguments.test(code)) {
-    const looksLikeObject = code.trimStart().startsWith("{") && code.trimEnd().endsWith("}");
-    const parsed = (looksLikeObject && attempt(`(${code})`)) || attempt(code);
-    if (parsed) return parsed;
-  }
-  sucrase ??= await import("sucrase");
-  const { transform } = sucrase;
   try {
-    // An import that this cell does not use may be meant for the next.
-    const stripped = bounded(
-      () => transform(code, { transforms: ["typescript"], disableESTransforms: true, keepUnusedImports: true }).code,
-    );
-    // An enum that is declared again replaces the old one instead of adding to it.
-    return parseJavaScript(stripped.replace(/\bvar ([\w$]+);(?= \(function \(\1\))/g, "var $1 = {};"));
+    return parseTypeScript(code);
   } catch (error) {
-    const parsed = attempt(code);
-    if (parsed) return parsed;
     throw new CellSyntaxError(error);
   }
+}
+
+function parseTypeScript(source: string): Parsed {
+  return { source, program: TypeScriptParser.parse(source, { ...options, locations: true }) };
+}
+
+/** For code that has no types: what a cell gives to `eval`, and a cell once its types are erased. */
+export function parseJavaScript(source: string): Parsed {
+  return { source, program: Parser.parse(source, options) };
 }

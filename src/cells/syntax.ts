@@ -24,6 +24,11 @@ export function children(node: AnyNode): AnyNode[] {
   return isSorted ? found : found.sort((a, b) => a.start - b.start);
 }
 
+/** The line breaks of text that is dropped, which keep later code on its line. */
+export function lineBreaks(text: string): string {
+  return text.replace(/[^\r\n\u2028\u2029]/g, "");
+}
+
 const holdsStatements = /Statement$|^(Variable|ExportNamed)Declaration$|^(SwitchCase|CatchClause)$/;
 
 /** The statements below `node` that belong to the same function. */
@@ -36,7 +41,8 @@ function statementsIn(node: AnyNode, found: AnyNode[] = []): AnyNode[] {
   return found;
 }
 
-function boundNames(pattern: Pattern | null | undefined): string[] {
+/** The names that a pattern declares. */
+export function boundNames(pattern: Pattern | null | undefined): string[] {
   switch (pattern?.type) {
     case "Identifier":
       return [pattern.name];

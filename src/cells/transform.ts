@@ -1,7 +1,8 @@
 import type { AnyNode, ImportDeclaration, VariableDeclaration, VariableDeclarator } from "acorn";
 import { cellMark } from "../values/outline.ts";
+import { eraseTypes } from "./erase.ts";
 import { hooks, meter, vars } from "./hooks.ts";
-import type { Parsed } from "./parse.ts";
+import { type Parsed, parse, parseJavaScript } from "./parse.ts";
 import {
   children,
   type FunctionNode,
@@ -9,6 +10,7 @@ import {
   isListener,
   isReference,
   lastExpressions,
+  lineBreaks,
   localNames,
   varNames,
 } from "./syntax.ts";
@@ -23,8 +25,13 @@ const callCost = 32;
  * A function body that does what the cell does, line for line, and returns `[result]` or nothing.
  * Free names become properties of the variables. Loops, functions and whatever resumes are guarded.
  */
-export function transform(parsed: Parsed): string {
-  return new Rewriter(parsed).rewrite();
+export function transformCell(code: string): string {
+  return new Rewriter(eraseTypes(parse(code))).rewrite();
+}
+
+/** Like `transformCell`, for the JavaScript that a cell gives to `eval` or `Function`. */
+export function transformEval(code: string): string {
+  return new Rewriter(parseJavaScript(code)).rewrite();
 }
 
 const kinds = (names: string, suffix: string): string[] => names.split(" ").map((name) => name + suffix);
@@ -104,9 +111,8 @@ class Rewriter {
     return text + source.slice(position, node.end);
   }
 
-  /** The line breaks of text that is dropped. */
   #breaks(start: number, end: number): string {
-    return this.#parsed.source.slice(start, end).replace(/[^\r\n\u2028\u2029]/g, "");
+    return lineBreaks(this.#parsed.source.slice(start, end));
   }
 
   #guard(cost: number): string {

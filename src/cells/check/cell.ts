@@ -1,8 +1,7 @@
-import { getLineInfo } from "acorn";
 import type { Shape } from "../../contract/shape.ts";
+import { parse } from "../parse.ts";
 import { shortened } from "./describe.ts";
 import { unknown } from "./inferred.ts";
-import { parse } from "./parse.ts";
 import { type CellToCheck, type Problem, Rules } from "./rules.ts";
 import { Effects, type LexicalScope } from "./scope.ts";
 import { Walk } from "./walk.ts";
@@ -17,15 +16,15 @@ const mostProblems = 5;
 const mostPasses = 3;
 
 /** Throws for a cell that does not parse. */
-export async function checkCell(cell: CellToCheck): Promise<CheckedCell> {
+export function checkCell(cell: CellToCheck): CheckedCell {
   const { shapes, earlier, code, names } = cell;
-  const { body } = await parse(code);
+  const { source, program } = parse(code);
   const effects = new Effects();
   for (let pass = 1; ; pass++) {
-    const rules = new Rules(cell, effects);
+    const rules = new Rules({ ...cell, code: source }, effects);
     const variables = new Map<string, Shape>();
     const scope: LexicalScope = { variables, hoisted: variables, self: shapes.agent, reach: "always", returns: [] };
-    new Walk(rules).statements(body, scope);
+    new Walk(rules).statements(program.body, scope);
     // Later lines can assign to what earlier ones read, so a doubt is settled by reading the cell again.
     if (pass < mostPasses && (rules.problems.length > 0 || effects.lasting.size > 0)) continue;
     const left = [...variables.keys(), ...effects.lasting].map((name) => ({
@@ -45,8 +44,7 @@ function report(code: string, problems: Problem[]): string | undefined {
   if (problems.length === 0) return undefined;
   const lines = code.split(/\r\n?|[\n\u2028\u2029]/);
   const distinct = problems.filter(({ text }, index) => problems.findIndex((other) => other.text === text) === index);
-  const reports = distinct.slice(0, mostProblems).map(({ at, text }) => {
-    const { line } = getLineInfo(code, at);
+  const reports = distinct.slice(0, mostProblems).map(({ line, text }) => {
     return `Line ${line}: ${text}\n  ${shortened(lines[line - 1]?.trim() ?? "", 160)}`;
   });
   return reports.join("\n");

@@ -28,7 +28,7 @@ export function openChecker({ shapes, imports, fields }: CheckOptions): Checker 
     async check(code, names) {
       last = undefined;
       try {
-        last = { code, checked: await checkCell({ code, shapes: await complete, earlier, names, imports }) };
+        last = { code, checked: checkCell({ code, shapes: await complete, earlier, names, imports }) };
       } catch {
         // A syntax error is the executor's to report.
       }

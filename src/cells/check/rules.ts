@@ -22,7 +22,7 @@ import {
 import { heldBy, isReadonly, memberNames, memberOf, noSuchMember, subtypeHas } from "./members.ts";
 import { mismatch } from "./mismatch.ts";
 import { type EarlierCells, type Effects, type LexicalScope, scopeOf } from "./scope.ts";
-import { keyOf, type TypeScriptNode } from "./syntax.ts";
+import { keyOf, type TypeScriptNode, unparenthesized } from "./syntax.ts";
 
 /** A cell, and all that it is checked against. */
 export interface CellToCheck {
@@ -34,7 +34,7 @@ export interface CellToCheck {
 }
 
 export interface Problem {
-  at: number;
+  line: number;
   text: string;
 }
 
@@ -55,11 +55,12 @@ export class Rules {
   }
 
   text(node: Node): string {
-    return shortened(this.#cell.code.slice(node.start, node.end).replace(/\s+/g, " "), 60);
+    const { start, end } = unparenthesized(node as AnyNode);
+    return shortened(this.#cell.code.slice(start, end).replace(/\s+/g, " "), 60);
   }
 
   refuse(node: Node, text: string): Shape {
-    this.problems.push({ at: node.start, text });
+    this.problems.push({ line: node.loc?.start.line ?? 1, text });
     return unknown;
   }
 

@@ -51,6 +51,8 @@ export class Walk implements Visitor {
     switch (node.type) {
       case "Identifier":
         return this.rules.name(node, scope, use);
+      case "ParenthesizedExpression":
+        return this.visit(node.expression, scope, use);
       case "ThisExpression":
         return scope.self;
       case "Literal":
@@ -267,8 +269,7 @@ export class Walk implements Visitor {
   #binary(node: js.BinaryExpression, scope: LexicalScope): Shape {
     const { operator } = node;
     const compares = /^[!=]==?$/.test(operator);
-    const absent = ({ type, start, end }: js.Node): boolean =>
-      compares && /^(null|undefined)$/.test(this.rules.text({ type, start, end }));
+    const absent = (side: js.Node): boolean => compares && /^(null|undefined)$/.test(this.rules.text(side));
     const left = this.visit(node.left, scope, absent(node.right) ? "probe" : "value");
     const right = this.visit(node.right, scope, absent(node.left) ? "probe" : "value");
     const key = literalOf(left);
@@ -350,7 +351,7 @@ export class Walk implements Visitor {
         }
         break;
       default:
-        // A cast or a non-null assertion around the target.
+        // Brackets, a cast or a non-null assertion around the target.
         this.#bind((node as TypeScriptNode).expression, unknown, scope, how, from);
     }
   }

@@ -1,13 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import type { MembersOf } from "../../values/declared.ts";
-import { parse } from "../parse.ts";
 import type { Channel } from "./channel.ts";
 import { Sandbox } from "./executor.ts";
 import { Bank, fields, membersOf, scopeOf, secret } from "./fixtures/host.ts";
-
-// With the parser loaded, a cell starts on microtasks alone, so no timer makes two runs differ.
-await parse("");
 
 const key = fc.constantFrom(
   ..."key wipe wiped token password name limit constructor prototype __proto__ __defineGetter__ toString call".split(

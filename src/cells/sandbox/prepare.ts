@@ -1,18 +1,15 @@
 // The host transforms code for the child, which so starts without a parser. The code is not trusted, and is never run here.
 import { CellSyntaxError, headline, sourceOf, trace } from "../explain.ts";
-import { parse, parseJavaScript } from "../parse.ts";
 import { withinSeconds } from "../timeout.ts";
-import { transform } from "../transform.ts";
+import { transformCell, transformEval } from "../transform.ts";
 
 /** A syntax tree takes about a hundred times the memory of its text. */
 const evalChars = 100_000;
 
-const bounded = (work: () => string): string => withinSeconds(2, "Parsing the code", work);
-
 /** Rejects with what the model is told. */
 export async function prepareCell(code: string): Promise<string> {
   try {
-    return transform(await parse(code, bounded));
+    return transformCell(code);
   } catch (error) {
     const line = error instanceof CellSyntaxError ? error.line : undefined;
     throw new Error(headline(error) + trace(error, sourceOf(code), new Map(), line));
@@ -21,5 +18,5 @@ export async function prepareCell(code: string): Promise<string> {
 
 export function prepareEval(code: string): string {
   if (code.length > evalChars) throw new RangeError(`eval and Function take ${evalChars} characters at most.`);
-  return bounded(() => transform(parseJavaScript(code)));
+  return withinSeconds(2, "Parsing the code", () => transformEval(code));
 }

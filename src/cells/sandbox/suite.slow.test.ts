@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { executorSuite } from "../../../test/support/executor-suite.ts";
-import { parse } from "../check/parse.ts";
+import { parse } from "../parse.ts";
 import { scopeOf } from "./fixtures/host.ts";
 import { openSandbox } from "./index.ts";
 
@@ -16,6 +16,6 @@ test("code that would hold up the host's parsers is cut short", async () => {
   expect(await run(nested("(a = ", ") => 1", 3))).toMatchObject({ value: 7 });
   expect(await run('eval("1;".repeat(1e5))')).toMatchObject({ error: expect.stringMatching(/characters at most/) });
   await executor.close();
-  await expect(parse(nested("<T>(", ")", 50))).rejects.toThrow(/took more than 2 s/);
-  expect((await parse(nested("<T>(", ")", 3))).body).toHaveLength(3);
+  expect(() => parse(nested("<T>(", ")", 50))).toThrow(/took more than 2 s/);
+  expect(parse(nested("<T>(", ")", 3)).program.body).toHaveLength(3);
 });

@@ -25,9 +25,13 @@ export async function describe(source: string): Promise<Described> {
       `${why} The form: /** What it does. */ export function name(x: string): number {…}`,
     );
   };
-  const { parse } = await import("../../cells/check/parse.ts");
-  const program = await parse(source).catch((error: unknown) => refuse(`It does not parse: ${messageOf(error)}.`));
-  const statements = program.body as Statement[];
+  const { parse } = await import("../../cells/parse.ts");
+  let statements: Statement[];
+  try {
+    statements = parse(source).program.body;
+  } catch (error) {
+    return refuse(`It does not parse: ${messageOf(error)}.`);
+  }
   const types = statements.filter((node) => isType(node.declaration ?? node));
   const [exported, ...others] = statements.filter((node) => node.type.startsWith("Export") && !types.includes(node));
   const found = exported?.type === "ExportNamedDeclaration" ? exported.declaration : undefined;
