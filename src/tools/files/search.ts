@@ -54,17 +54,23 @@ export async function searchFiles(environment: Environment, files: string[], pat
   async function* joined(signal: AbortSignal): AsyncGenerator<string> {
     let lines = 0;
     let isLineOpen = false;
+    let unsent = "";
     for await (const { source, text } of piecesOf(environment, files, signal)) {
       if (text === "") continue;
       if (source !== starts.at(-1)?.source) {
-        if (isLineOpen) yield "\n";
+        if (isLineOpen) unsent += "\n";
         lines += Number(isLineOpen);
         starts.push({ source, linesBefore: lines });
       }
-      yield text;
+      unsent += text;
       lines += countLines(text) - 1;
       isLineOpen = !text.endsWith("\n");
+      // A write for each small file would wake ripgrep each time.
+      if (unsent.length < 200_000) continue;
+      yield unsent;
+      unsent = "";
     }
+    yield unsent;
   }
   const ignoresCase = typeof pattern !== "string" && pattern.flags.includes("i");
   const rows = await withinAMinute((signal) => ripgrep(regexp, ignoresCase, joined(signal), signal));

@@ -10,7 +10,11 @@ export interface Splice {
 
 export const withLf = (text: string): string => text.replaceAll("\r\n", "\n");
 
-export const countLines = (text: string): number => text.split("\n").length;
+export function countLines(text: string): number {
+  let lines = 1;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) lines++;
+  return lines;
+}
 
 /** A file's text with LF line ends and no BOM, which remembers how it was stored. Only Unicode text is taken. */
 export class TextFile {

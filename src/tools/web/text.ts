@@ -80,13 +80,15 @@ export async function fromHtml(html: string, base?: URL): Promise<Text> {
     },
   };
   const end = await tooDeepAt(html);
-  const text = convert(html.slice(0, end), {
+  const converted = convert(html.slice(0, end), {
     baseElements: { selectors: [] },
     limits: { maxInputLength: undefined },
     wordwrap: false,
     formatters,
     selectors,
-  }).trim();
+  });
+  // A link that ends in a space or a block gets that after its address.
+  const text = converted.replace(/(?<!\s)(\s+)(\]\(https?:\S*\))\s*/g, "$2$1").trim();
   return { title: title.trim().replace(/\s+/g, " ").slice(0, 300), text, ...(end !== undefined && { cut: true }) };
 }
 

@@ -49,10 +49,10 @@ test("compressed pages and other character sets are read", async () => {
 });
 
 test("a page is decoded as its header says, and links keep only what can be read and followed", async () => {
-  const links = '<a href="/p"><img src="p.png"></a> <a href="javascript:go()">go</a> <a href="b">a_b</a>';
+  const links = '<a href="/p"><img src="p.png"></a> <a href="javascript:go()">go</a> <a href="b"><div>a_b</div></a>c';
   const body = Buffer.concat([Buffer.from("b1b1bea9", "hex"), Buffer.from(`<meta charset=utf-8> ${links}`)]);
   const { url, allow } = await serving(body, "text/html; charset=GBK");
-  expect((await new Web({ allow }).read(url)).text).toBe(`北京 go [a_b](${url}/b)`);
+  expect((await new Web({ allow }).read(url)).text).toBe(`北京 go\n[a_b](${url}/b)\nc`);
 });
 
 test("a long page comes in parts that join up, from one fetch", async () => {
