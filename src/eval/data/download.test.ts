@@ -6,6 +6,7 @@ import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { cutOnceSaved } from "../../../test/support/download.ts";
 import { proxy } from "../../../test/support/proxy.ts";
 import { tempDir } from "../../../test/support/temp.ts";
 import { download } from "./download.ts";
@@ -53,7 +54,8 @@ test("a connection that breaks again and again is continued while it brings new 
     const from = Number(/\d+/.exec(headers.range ?? "0"));
     response.writeHead(from ? 206 : 200, { "content-length": data.length - from });
     response.write(data.subarray(from, from + 8000));
-    setTimeout(() => response.destroy(), 100);
+    if (from + 8000 < data.length) void cutOnceSaved(response, from + 8000);
+    else response.end();
   });
   const folder = await download("demo", [{ ...file, sha256 }]);
   expect(readFileSync(join(folder, file.path)).equals(data)).toBe(true);
@@ -64,7 +66,7 @@ test("a cut connection is continued where it broke", async () => {
   const { file, ranges } = await upstream(({ headers }, response) => {
     if (headers.range) return void response.writeHead(206).end(data.subarray(Number(/\d+/.exec(headers.range))));
     response.writeHead(200, { "content-length": data.length }).write(data.subarray(0, 20_000));
-    setTimeout(() => response.destroy(), 200);
+    void cutOnceSaved(response, 20_000);
   });
   const folder = await download("demo", [{ ...file, sha256 }]);
   expect(readFileSync(join(folder, file.path)).equals(data)).toBe(true);

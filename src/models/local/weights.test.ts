@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { cutOnceSaved } from "../../../test/support/download.ts";
 import { checkpoint } from "./fixtures/checkpoint.ts";
 import { hub } from "./fixtures/hub.ts";
 import { fetchFiles } from "./hub.ts";
@@ -24,7 +25,7 @@ test("a dropped connection does not restart the download", async () => {
   const { downloads } = await hub(one, (request, response) => {
     if (!isFile(request) || request.headers.range) return false;
     response.writeHead(200, { "content-length": data.length }).write(data.subarray(0, 20_000));
-    return setTimeout(() => response.destroy(), 100);
+    return cutOnceSaved(response, 20_000);
   });
   expect(holdsData(await findWeights("acme/tiny"))).toBe(true);
   expect(downloads().at(-1)?.headers.range).toBe("bytes=20000-");
