@@ -60,7 +60,7 @@ export class Status implements Component {
         .map(({ step, status }) => `${stepMarks[status]} ${step.goal.split("\n")[0]}`)
         .join("\n");
     }
-    this.#usage = addUsage(this.#usage, spentBy(event) ?? noUsage);
+    if ("usage" in event) this.#usage = addUsage(this.#usage, spentBy(event) ?? noUsage);
     if (event.type === "reply") this.#doing = "Waiting";
   }
 
