@@ -30,7 +30,7 @@ test("100 random kills lose and repeat no finished attempt, and leave no workspa
   let before: Attempt[] = [];
   let killsInGrading = 0;
 
-  /** Checks a sitting against what was saved before it. */
+  /** Checks a resumed run against what was saved before it. */
   function check() {
     const now = savedIn(out);
     const kept = new Set(now.map((attempt) => JSON.stringify(attempt)));

@@ -3,8 +3,8 @@ import { LacunaError } from "../values/errors.ts";
 import { checkOptions } from "../values/options.ts";
 import { withoutSecrets } from "../values/secrets.ts";
 import type { Attempt } from "./attempt/attempt.ts";
+import type { PlannedAttempt } from "./attempt/context.ts";
 import { regrade } from "./attempt/grade.ts";
-import type { Unit } from "./attempt/scene.ts";
 import { WorkspaceGone } from "./attempt/workspaces.ts";
 import { gradingIdentity, notesOf, recordedRequest, writeManifest } from "./folder/manifest.ts";
 import { openRun } from "./folder/saved.ts";
@@ -15,7 +15,7 @@ import { anchored } from "./request/file.ts";
 import { plainImport } from "./request/parts.ts";
 import { type Grading, planGrading } from "./request/plan.ts";
 import type { RunRequest } from "./request/request.ts";
-import { type RunOptions, runOptions, Sitting, unitsOf } from "./sitting.ts";
+import { plannedAttempts, Runner, type RunOptions, runOptions } from "./runner.ts";
 
 const changeable = [
   "benchmark",
@@ -60,21 +60,21 @@ export async function rescore(
     run.manifest = { ...manifest, identity, request: recordedRequest(plan.request) };
     note(...ownNotes, unfinished);
 
-    const sitting = new Sitting(run, plan, options);
+    const runner = new Runner(run, plan, options);
     const kept = { count: 0, reason: "" };
     let left = run.count();
-    const again = async ([unit, earlier]: [Unit, Attempt]): Promise<void> => {
+    const again = async ([planned, earlier]: [PlannedAttempt, Attempt]): Promise<void> => {
       const keep = (reason: string): void => {
         if (earlier.status === "scored") Object.assign(kept, { count: kept.count + 1, reason });
-        sitting.settle(earlier);
+        runner.settle(earlier);
       };
-      await regrade(sitting.shared, unit, run.work(earlier), (attempt) =>
-        attempt.error && earlier.status === "scored" ? keep(attempt.error.message) : sitting.settle(attempt),
+      await regrade(runner.shared, planned, run.work(earlier), (attempt) =>
+        attempt.error && earlier.status === "scored" ? keep(attempt.error.message) : runner.settle(attempt),
       ).catch((error) => (error instanceof WorkspaceGone ? keep(error.message) : Promise.reject(error)));
       if (--left > 0) return;
       note(...ownNotes, ...(kept.count ? [`${kept.count} attempts kept their earlier score. ${kept.reason}`] : []));
     };
-    return await sitting.through(savedUnits(run, plan), left, plan.request.concurrency ?? 8, again);
+    return await runner.runAll(savedAttempts(run, plan), left, plan.request.concurrency ?? 8, again);
   } finally {
     run.close();
   }
@@ -94,10 +94,10 @@ function requestOf(
   return { ...recorded, ...checkRequest({ ...rest, benchmarkOptions } as RunRequest) };
 }
 
-async function* savedUnits(run: RunWriter, plan: Grading): AsyncGenerator<[Unit, Attempt]> {
-  for await (const unit of unitsOf(plan, run.manifest.repeats)) {
-    const earlier = run.attempt(unit);
-    if (earlier) yield [unit, earlier];
+async function* savedAttempts(run: RunWriter, plan: Grading): AsyncGenerator<[PlannedAttempt, Attempt]> {
+  for await (const planned of plannedAttempts(plan, run.manifest.repeats)) {
+    const earlier = run.attempt(planned);
+    if (earlier) yield [planned, earlier];
   }
 }
 
@@ -108,7 +108,7 @@ async function checkSameTasks(run: RunWriter, plan: Grading): Promise<void> {
   if (plan.tasks.count !== run.manifest.tasks) {
     throw conflict(`The run has ${run.manifest.tasks} tasks, and the data now has ${plan.tasks.count}.`);
   }
-  for await (const [{ item }, { id }] of savedUnits(run, plan)) {
+  for await (const [{ item }, { id }] of savedAttempts(run, plan)) {
     if (item.id !== id) throw conflict(`The run has the task "${id}" where the data now has "${item.id}".`);
   }
 }

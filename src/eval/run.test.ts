@@ -93,7 +93,7 @@ describe("a request", () => {
 });
 
 describe("resuming", () => {
-  test("repeats only retryable failures, and totals cover both sittings", async () => {
+  test("repeats only retryable failures, and totals cover both starts", async () => {
     let broken = true;
     const provider = await serve(({ last }) =>
       broken && last === "Double 1"
@@ -253,7 +253,7 @@ describe("limits", () => {
     expect(times[2]! - times[0]!).toBeGreaterThan(900);
   });
 
-  test("the budget stops a run, covers earlier sittings and other runs, and can be raised", async () => {
+  test("the budget stops a run, covers earlier starts and other runs, and can be raised", async () => {
     const model = right({ usd: 1 });
     const request = { benchmark: doubling(3), harness: ["chat", "tools"], model, concurrency: 1, out: tempDir() };
     const stopped = [{ scored: 3 }, { scored: 1, pending: 2, errors: 0, halted: expect.stringContaining("$4") }];

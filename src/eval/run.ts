@@ -2,9 +2,9 @@ import { basename, join, resolve } from "node:path";
 import { LacunaError } from "../values/errors.ts";
 import { checkOptions } from "../values/options.ts";
 import { addUsage, noUsage, type Usage } from "../values/usage.ts";
-import type { Attempt, Work } from "./attempt/attempt.ts";
+import type { Attempt, FullAttempt } from "./attempt/attempt.ts";
+import type { PlannedAttempt } from "./attempt/context.ts";
 import { runAttempt } from "./attempt/grade.ts";
-import type { Unit } from "./attempt/scene.ts";
 import { isRun, type Manifest, manifestOf } from "./folder/manifest.ts";
 import { checkFolder, RunWriter } from "./folder/writer.ts";
 import type { Summary } from "./report/summary.ts";
@@ -13,7 +13,7 @@ import { anchored } from "./request/file.ts";
 import { plainImport } from "./request/parts.ts";
 import { type Plan, planRuns } from "./request/plan.ts";
 import type { RunRequest, SingleRequest } from "./request/request.ts";
-import { type RunOptions, runOptions, Sitting, unitsOf } from "./sitting.ts";
+import { plannedAttempts, Runner, type RunOptions, runOptions } from "./runner.ts";
 
 const slug = (text: string): string => text.replace(/[^\w.-]+/g, "-").slice(0, 100);
 
@@ -45,7 +45,7 @@ export async function runEval(given: RunRequest, options: RunOptions = {}): Prom
     for (const [index, run] of runs.entries()) {
       const others = runs.reduce((sum, other) => (other === run ? sum : addUsage(sum, other.totals().spent)), noUsage);
       summaries.push(
-        await sit(run, plans[index] as Plan, { ...options, others, execute: queue?.executor(run.manifest) }),
+        await runPlan(run, plans[index] as Plan, { ...options, others, execute: queue?.executor(run.manifest) }),
       );
     }
     return several ? summaries : (summaries[0] as Summary);
@@ -70,7 +70,7 @@ function foldersOf(plans: readonly Plan[], given: string | undefined, several: b
   });
 }
 
-async function sit(
+async function runPlan(
   run: RunWriter,
   plan: Plan,
   { others, execute = runAttempt, ...options }: RunOptions & { others: Usage; execute?: typeof runAttempt | undefined },
@@ -83,18 +83,20 @@ async function sit(
   for (const attempt of run.attempts()) if (isFinal(attempt)) left--;
   const resumed = run.count() > 0;
 
-  async function* open(): AsyncGenerator<[Unit, Work | undefined]> {
-    for await (const unit of unitsOf(plan, repeats)) {
-      const earlier = resumed ? run.attempt(unit) : undefined;
-      if (earlier && earlier.id !== unit.item.id) {
-        const message = `Task ${unit.position + 1} was "${earlier.id}" and is now "${unit.item.id}".`;
+  async function* open(): AsyncGenerator<[PlannedAttempt, FullAttempt | undefined]> {
+    for await (const planned of plannedAttempts(plan, repeats)) {
+      const earlier = resumed ? run.attempt(planned) : undefined;
+      if (earlier && earlier.id !== planned.item.id) {
+        const message = `Task ${planned.position + 1} was "${earlier.id}" and is now "${planned.item.id}".`;
         throw new LacunaError("conflict", `${message} A benchmark must give its cases in the same order each time.`);
       }
-      if (!earlier || !isFinal(earlier)) yield [unit, earlier && run.work(earlier)];
+      if (!earlier || !isFinal(earlier)) yield [planned, earlier && run.work(earlier)];
     }
   }
 
-  const sitting = new Sitting(run, plan, options, others);
-  const { shared, keep, settle } = sitting;
-  return sitting.through(open(), left, concurrency, ([unit, saved]) => execute(shared, unit, { saved, keep, settle }));
+  const runner = new Runner(run, plan, options, others);
+  const { shared, keep, settle } = runner;
+  return runner.runAll(open(), left, concurrency, ([planned, saved]) =>
+    execute(shared, planned, { saved, keep, settle }),
+  );
 }

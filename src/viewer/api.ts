@@ -1,5 +1,5 @@
 // What passes between the server and the page. Browsers load this file, so it imports only types.
-import type { Attempt, Work } from "../eval/attempt/attempt.ts";
+import type { Attempt, FullAttempt } from "../eval/attempt/attempt.ts";
 import type { Result } from "../eval/folder/saved.ts";
 import type { Comparison } from "../eval/report/compare.ts";
 import type { Summary } from "../eval/report/summary.ts";
@@ -27,7 +27,7 @@ export interface Page<Row> {
 /** `call` is the session's first, and `error` is what ended its last. */
 export type SessionRow = SessionInfo & { call?: string | undefined; error?: string | undefined; open: boolean };
 export type AttemptRow = Attempt & { result: Result };
-export type AttemptWork = Pick<Work, "trajectory"> & { attempt: AttemptRow; leftOut?: true };
+export type AttemptWork = Pick<FullAttempt, "trajectory"> & { attempt: AttemptRow; leftOut?: true };
 
 /** Names a log: a store's `session`, or a run's `task` and `repeat`. */
 export type LogName = Partial<Record<"session" | "task" | "repeat", string | undefined>>;

@@ -11,7 +11,7 @@ import { readRequest } from "../../eval/request/file.ts";
 import type { RunRequest } from "../../eval/request/request.ts";
 import { rescore } from "../../eval/rescore.ts";
 import { runEval } from "../../eval/run.ts";
-import type { RunOptions } from "../../eval/sitting.ts";
+import type { RunOptions } from "../../eval/runner.ts";
 import { merged } from "../../values/merged.ts";
 import { importFile } from "../load.ts";
 import { UsageError } from "../usage.ts";

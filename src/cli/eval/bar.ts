@@ -1,4 +1,4 @@
-import type { Progress, RunOptions } from "../../eval/sitting.ts";
+import type { Progress, RunOptions } from "../../eval/runner.ts";
 import { importFile } from "../load.ts";
 import { interruption } from "../usage.ts";
 import { cost, counted, duration, percent, plain } from "./print.ts";

@@ -1,17 +1,13 @@
-import type { Trajectory } from "../../trace/atif.ts";
-import { toAtif } from "../../trace/convert.ts";
-import { messageOf } from "../../values/errors.ts";
 import { type Analyzer, analyze, builtInAnalyzers, confirm, type Finding } from "../analyzers/index.ts";
 import type { Ask } from "../benchmark.ts";
 import { isModule, moduleAt, type Named } from "../request/parts.ts";
-import type { Plan } from "../request/plan.ts";
 import type { RunRequest } from "../request/request.ts";
-import type { ImportFile, RunRecord } from "../types.ts";
-import type { Attempt, Work } from "./attempt.ts";
+import type { ImportFile } from "../types.ts";
+import type { FullAttempt } from "./attempt.ts";
 
 export interface Analysis {
   analyzers: readonly Named<Analyzer>[];
-  run(work: Work, judge: Ask | undefined): Promise<Finding[]>;
+  run(work: FullAttempt, judge: Ask | undefined): Promise<Finding[]>;
 }
 
 export async function analysisOf(choices: RunRequest["analyzers"], importFile: ImportFile): Promise<Analysis> {
@@ -34,19 +30,4 @@ async function chosen(choice: string | Analyzer, importFile: ImportFile): Promis
   if (typeof choice !== "string") return [choice];
   if (choice === "default" || choice === "none") return choice === "default" ? builtInAnalyzers : [];
   return (await import("../analyzers/files.ts")).analyzersNamed([choice], (path) => moduleAt(path, importFile));
-}
-
-/** A record that cannot be converted costs the attempt its trajectory, but not its score. */
-export function trajectoryOf(
-  record: RunRecord,
-  { harness, modelName }: Plan,
-  attempt: Attempt,
-): Trajectory | undefined {
-  const about = { session: `${attempt.id}#${attempt.repeat}`, agent: harness.name, model: modelName };
-  try {
-    return record.format === "events" && record.events.length === 0 ? undefined : toAtif(record, about);
-  } catch (error) {
-    const text = `The harness's record could not be read: ${messageOf(error)}`;
-    return toAtif({ format: "events", events: [{ type: "note", text, seq: 1, time: Date.now(), callId: "" }] }, about);
-  }
 }

@@ -46,7 +46,7 @@ export interface Attempt {
 }
 
 /** An attempt with its large parts. An outcome is there once the agent has finished. */
-export interface Work {
+export interface FullAttempt {
   attempt: Attempt;
   outcome?: Outcome | undefined;
   trajectory?: Trajectory | undefined;

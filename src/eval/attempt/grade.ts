@@ -3,12 +3,12 @@ import { preview } from "../../values/preview.ts";
 import { clip } from "../../values/text.ts";
 import type { Outcome, Score } from "../benchmark.ts";
 import type { Plan } from "../request/plan.ts";
-import { type Attempt, failureOf, type Work } from "./attempt.ts";
-import { bounded, Performance } from "./perform.ts";
-import { Scene, type Shared, type Unit } from "./scene.ts";
+import { type Attempt, type FullAttempt, failureOf } from "./attempt.ts";
+import { AttemptContext, type PlannedAttempt, type RunContext } from "./context.ts";
+import { Execution, withStageLimit } from "./execute.ts";
 import { WorkspaceGone } from "./workspaces.ts";
 
-type Finished = Work & { outcome: Outcome };
+type Finished = FullAttempt & { outcome: Outcome };
 
 function scoreOf(given: Score | number | boolean): Pick<Attempt, "score" | "metrics" | "explanation"> {
   const { score: raw, metrics, explanation } = typeof given === "object" && given ? given : ({ score: given } as Score);
@@ -25,38 +25,38 @@ function scoreOf(given: Score | number | boolean): Pick<Attempt, "score" | "metr
 }
 
 /** Rejects if the run was stopped, its budget is spent, or the scorer needs a workspace that is gone. */
-async function grade(scene: Scene, { attempt, outcome }: Finished): Promise<Attempt> {
-  const { plan, signal: stop, purse } = scene.shared;
+async function grade(context: AttemptContext, { attempt, outcome }: Finished): Promise<Attempt> {
+  const { plan, signal: stop, spending } = context.shared;
   const { score: _, metrics: __, explanation: ___, ...rest } = attempt;
   try {
-    const given = await bounded(stop, (signal) =>
-      plan.tasks.benchmark.part.score(scene.unit.item, outcome, {
-        ...scene.context(signal),
-        judge: scene.ask(plan.judge, "--judge", signal),
-        environment: () => scene.environment(signal, attempt.usedEnvironment),
-        fresh: (spec, files) => scene.workspaces.fresh(spec, files),
+    const given = await withStageLimit(stop, (signal) =>
+      plan.tasks.benchmark.part.score(context.planned.item, outcome, {
+        ...context.forBenchmark(signal),
+        judge: context.ask(plan.judge, "--judge", signal),
+        environment: () => context.environment(signal, attempt.usedEnvironment),
+        fresh: (spec, files) => context.workspaces.fresh(spec, files),
       }),
     );
     return { ...rest, ...scoreOf(given), status: "scored", error: undefined };
   } catch (error) {
     stop.throwIfAborted();
     if (error instanceof WorkspaceGone) throw error;
-    if (error instanceof LacunaError && error.code === "budget" && purse.refusal()) throw error;
+    if (error instanceof LacunaError && error.code === "budget" && spending.refusal()) throw error;
     return { ...rest, status: "error", error: failureOf("grade", error) };
   }
 }
 
-async function finish(scene: Scene, work: Work): Promise<Attempt> {
-  const { plan, signal } = scene.shared;
-  const attempt = work.outcome ? await grade(scene, work as Finished) : work.attempt;
-  const judge = plan.request.confirm ? scene.ask(plan.judge, "--judge", signal) : undefined;
+async function finish(context: AttemptContext, work: FullAttempt): Promise<Attempt> {
+  const { plan, signal } = context.shared;
+  const attempt = work.outcome ? await grade(context, work as Finished) : work.attempt;
+  const judge = plan.request.confirm ? context.ask(plan.judge, "--judge", signal) : undefined;
   const findings = await plan.analysis.run(work, judge);
-  return { ...attempt, findings, helperUsage: scene.helperUsage };
+  return { ...attempt, findings, helperUsage: context.helperUsage };
 }
 
 /** `settle` gets the result before the workspace is removed, so that no crash loses both. */
-async function inScene(
-  scene: Scene,
+async function withCleanup(
+  context: AttemptContext,
   isSaved: () => boolean,
   work: () => Promise<Attempt>,
   settle: Settle,
@@ -66,45 +66,49 @@ async function inScene(
     attempt = await work();
     await settle(attempt);
   } finally {
-    await scene.workspaces.close(isSaved() && attempt?.status !== "scored");
+    await context.workspaces.close(isSaved() && attempt?.status !== "scored");
   }
 }
 
 type Settle = (attempt: Attempt) => unknown;
 
 /** Grades saved work, with no agent. */
-export function regrade(shared: Shared, unit: Unit, work: Work, settle: Settle): Promise<void> {
-  const scene = new Scene(shared, unit);
-  scene.helperUsage = work.attempt.helperUsage;
-  return inScene(
-    scene,
+export function regrade(shared: RunContext, planned: PlannedAttempt, work: FullAttempt, settle: Settle): Promise<void> {
+  const context = new AttemptContext(shared, planned);
+  context.helperUsage = work.attempt.helperUsage;
+  return withCleanup(
+    context,
     () => true,
-    () => finish(scene, work),
+    () => finish(context, work),
     settle,
   );
 }
 
-export interface Keeper {
-  /** What the agent did in an earlier sitting, if that was never graded. */
-  saved: Work | undefined;
+export interface AttemptSaver {
+  /** What the agent did before the run was resumed, if that was never graded. */
+  saved: FullAttempt | undefined;
   /** Gets the agent's work before it is graded. */
-  keep(work: Work): unknown;
+  keep(work: FullAttempt): unknown;
   settle: Settle;
 }
 
 /** Takes one attempt to its result. Rejects only if the run was stopped, or its budget is spent. */
-export async function runAttempt(shared: Shared<Plan>, unit: Unit, { saved, keep, settle }: Keeper): Promise<void> {
+export async function runAttempt(
+  shared: RunContext<Plan>,
+  planned: PlannedAttempt,
+  { saved, keep, settle }: AttemptSaver,
+): Promise<void> {
   try {
-    if (saved?.outcome) return await regrade(shared, unit, saved, settle);
+    if (saved?.outcome) return await regrade(shared, planned, saved, settle);
   } catch (error) {
     if (!(error instanceof WorkspaceGone)) throw error;
   }
-  const scene = new Scene(shared, unit);
-  let work: Work | undefined;
+  const context = new AttemptContext(shared, planned);
+  let work: FullAttempt | undefined;
   const both = async (): Promise<Attempt> => {
-    work = await new Performance(scene).run();
+    work = await new Execution(context).run();
     await keep(work);
-    return finish(scene, work);
+    return finish(context, work);
   };
-  return inScene(scene, () => work?.outcome !== undefined, both, settle);
+  return withCleanup(context, () => work?.outcome !== undefined, both, settle);
 }

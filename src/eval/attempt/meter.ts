@@ -5,7 +5,7 @@ import { LacunaError } from "../../values/errors.ts";
 import type { Prompt } from "../../values/message.ts";
 import { addUsage, noUsage, type Usage } from "../../values/usage.ts";
 import type { Failure } from "./attempt.ts";
-import { type Purse, tokensOf } from "./spending.ts";
+import { type Spending, tokensOf } from "./spending.ts";
 
 export const streamed = new Set<AgentEvent["type"]>(["text", "reasoning", "code", "partial", "reset"]);
 
@@ -14,14 +14,14 @@ export class Meter {
   readonly events: LogEvent[] = [];
   readonly limits: Required<Limits>;
   usage: Usage = noUsage;
-  readonly #purse: Purse;
+  readonly #spending: Spending;
   readonly #controller: AbortController;
   readonly #started = performance.now();
   #turns = 0;
 
-  constructor(limits: Required<Limits>, purse: Purse, controller: AbortController) {
+  constructor(limits: Required<Limits>, spending: Spending, controller: AbortController) {
     this.limits = limits;
-    this.#purse = purse;
+    this.#spending = spending;
     this.#controller = controller;
   }
 
@@ -35,7 +35,7 @@ export class Meter {
 
   spend(usage: Usage): void {
     this.usage = addUsage(this.usage, usage);
-    this.#purse.charge(usage);
+    this.#spending.charge(usage);
   }
 
   log(event: NewEvent): void {
@@ -79,7 +79,7 @@ export class Meter {
       seconds: this.seconds,
     };
     const over = (["turns", "tokens", "usd", "seconds"] as const).find((name) => used[name] >= this.limits[name]);
-    const refusal = over ? this.overLimit(over) : this.#purse.refusal();
+    const refusal = over ? this.overLimit(over) : this.#spending.refusal();
     if (refusal) this.#controller.abort(refusal);
     return !refusal;
   }

@@ -11,7 +11,7 @@ import type { Ask } from "../benchmark.ts";
 export const tokensOf = (usage: Usage): number => usage.inputTokens + usage.outputTokens;
 
 /** All that one run has spent. `others` is what the request's other runs have, which the budget covers too. */
-export class Purse {
+export class Spending {
   spent: Usage;
   readonly #budget: Budget;
   readonly #others: Usage;

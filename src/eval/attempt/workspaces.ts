@@ -25,7 +25,7 @@ function remove(folder: string): void {
 }
 
 /** Removes the workspaces that a killed run left behind, except those that still wait to be graded. */
-export function reap(scratch: string, isWanted: (position: number, repeat: number) => boolean): void {
+export function removeLeftovers(scratch: string, isWanted: (position: number, repeat: number) => boolean): void {
   const names = existsSync(scratch) ? readdirSync(scratch) : [];
   const unwanted = names.filter((name) => {
     const [position = -1, repeat = -1] = name.split("-").map(Number);

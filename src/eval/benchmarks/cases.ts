@@ -2,7 +2,8 @@ import { dirname, resolve } from "node:path";
 import { asText } from "../attempt/outcome.ts";
 import { defineBenchmark } from "../benchmark.ts";
 import { moduleAt } from "../request/parts.ts";
-import { type CaseOptions, decimalMarkCheck, type OwnCase, readCase } from "./cases/read.ts";
+import type { CaseOptions, OwnCase } from "./cases/case.ts";
+import { decimalMarkCheck, readCase } from "./cases/read.ts";
 import { builtInScorers, type Scorer } from "./cases/scorers.ts";
 
 export default defineBenchmark<OwnCase & { score: Scorer }, CaseOptions>({

@@ -7,14 +7,14 @@ import type { Usage } from "../../values/usage.ts";
 import { writeWhole } from "../folder/manifest.ts";
 import { refusal } from "../request/check.ts";
 import { plainImport } from "../request/parts.ts";
-import { type RunOptions, runOptions } from "../sitting.ts";
+import { type RunOptions, runOptions } from "../runner.ts";
 import { Stage } from "./confined/stage.ts";
+import type { Decision, Paired } from "./decision.ts";
+import { RunExperiments } from "./experiments.ts";
 import { openFolder, type State, writeState } from "./folder.ts";
-import { RunLab } from "./lab.ts";
 import { diffOf, reportOf } from "./report.ts";
 import { type EvolveRequest, setupOf } from "./request.ts";
 import { bestOf, search } from "./search.ts";
-import type { Paired, Verdict } from "./verdict.ts";
 
 export interface Evolution {
   /** The evolution's folder. */
@@ -25,7 +25,7 @@ export interface Evolution {
   diff: string;
   /** Markdown. */
   report: string;
-  candidates: ({ number: number; reason: string } & Omit<Verdict, "feedback">)[];
+  candidates: ({ number: number; reason: string } & Omit<Decision, "feedback">)[];
   /** That candidate against the original, on the test split. */
   test: Paired;
   spent: Usage;
@@ -49,22 +49,22 @@ export async function runEvolution(request: EvolveRequest, options: RunOptions):
       writeState(out, state);
       writeCandidates(join(out, "candidates"), state, extname(file));
       writeWhole(join(out, "best.diff"), diffOf(state, path));
-      writeWhole(join(out, "report.md"), reportOf(state, lab.spent()));
+      writeWhole(join(out, "report.md"), reportOf(state, experiments.spent()));
     };
     const stage = new Stage(scratchFolder(undo.defer), file, setup.program);
-    const lab: RunLab = new RunLab({ setup, state, stage, out, options, save });
-    const fault = state.test ? undefined : await lab.fault({ number: 0, source: state.original });
+    const experiments: RunExperiments = new RunExperiments({ setup, state, stage, out, options, save });
+    const fault = state.test ? undefined : await experiments.fault({ number: 0, source: state.original });
     if (fault) throw refusal(`${path} cannot run confined. ${fault}`);
-    await search(state, lab);
+    await search(state, experiments);
 
     const { number, source } = bestOf(state);
     const applied = setup.apply && number > 0;
     if (applied) apply(file, state.original, source, out);
     const candidates = state.history.map(({ number, reason, verdict }) => {
-      const { feedback: _, ...shown } = verdict as Verdict;
+      const { feedback: _, ...shown } = verdict as Decision;
       return { number, reason, ...shown };
     });
-    const spent = lab.spent();
+    const spent = experiments.spent();
     const texts = { diff: diffOf(state, path), report: reportOf(state, spent) };
     return { out, accepted: number || null, ...texts, candidates, test: state.test as Paired, spent, applied };
   } finally {

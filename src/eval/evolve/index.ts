@@ -1,4 +1,4 @@
-import type { RunOptions } from "../sitting.ts";
+import type { RunOptions } from "../runner.ts";
 import type { Evolution } from "./evolve.ts";
 import type { EvolveRequest } from "./request.ts";
 

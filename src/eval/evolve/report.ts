@@ -1,9 +1,9 @@
 import { createTwoFilesPatch } from "diff";
 import type { Usage } from "../../values/usage.ts";
 import { tokensOf } from "../attempt/spending.ts";
+import { levelsOf, type Paired, percent } from "./decision.ts";
 import type { State } from "./folder.ts";
 import { bestOf, type Round, type Split } from "./search.ts";
-import { levelsOf, type Paired, percent } from "./verdict.ts";
 
 /** A model wrote it, so it must not become markup or steer a terminal. */
 const cell = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, " ").replace(/[\\|<[`*]/g, "\\$&");

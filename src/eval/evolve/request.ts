@@ -17,8 +17,8 @@ import { type Grading, nameOf, planGrading } from "../request/plan.ts";
 import type { ModelChoice, RunRequest } from "../request/request.ts";
 import type { ImportFile } from "../types.ts";
 import { type Program, programOf } from "./confined/modules.ts";
+import { levelsOf } from "./decision.ts";
 import type { Split } from "./search.ts";
-import { levelsOf } from "./verdict.ts";
 
 const shared = [
   ...(["benchmark", "benchmarkOptions", "data", "settings", "judge", "userModel", "analyzers"] as const),

@@ -2,10 +2,10 @@ import { readFileSync } from "node:fs";
 import { evolve } from "lacuna/eval";
 import { expect, test } from "vitest";
 import { fileOf } from "../../../test/support/eval.ts";
+import { decide, levelsOf } from "./decision.ts";
 import { requestOf } from "./fixtures/doubler.ts";
 import { noOpShare, plantedShare, shareOf, simulated } from "./fixtures/simulated.ts";
 import { search } from "./search.ts";
-import { judge, levelsOf } from "./verdict.ts";
 
 test("with 200 validation tasks, a planted 20-point gain is accepted in at least 80% of runs", async () => {
   expect(await plantedShare(200)).toBeGreaterThanOrEqual(0.8);
@@ -31,26 +31,26 @@ test("a saving counts only if it is a tenth or more, loses nothing, and solves s
   const tasks = (solved: number, tokens: number) =>
     Array.from({ length: 20 }, (_, at) => ({ id: `t${at}`, score: Number(at < solved), tokens, usd: 0 }));
   const result = (before: number, after: number, tokens: number) =>
-    judge(tasks(before, 100), tasks(after, tokens), levelsOf({ alpha: 0.05, rounds: 5 })).result;
+    decide(tasks(before, 100), tasks(after, tokens), levelsOf({ alpha: 0.05, rounds: 5 })).result;
   expect(result(10, 10, 70)).toBe("cheaper");
   expect([result(10, 10, 95), result(10, 9, 70), result(0, 0, 0)]).toEqual(Array(3).fill("not proven"));
 });
 
 test("the test split comes last, and only for the original and the best", async () => {
-  const { state, lab, measured } = simulated("once", 200, (number) => (number === 2 ? 0.9 : 0.4));
-  await search(state, lab);
-  await search(state, lab);
+  const { state, experiments, measured } = simulated("once", 200, (number) => (number === 2 ? 0.9 : 0.4));
+  await search(state, experiments);
+  await search(state, experiments);
   expect(measured.slice(measured.findIndex((name) => name.endsWith("test")))).toEqual(["0-test", "2-test"]);
 });
 
 test("a search that is cut off at any save goes on to the same end", async () => {
   const make = () => simulated("cut", 50, (number) => (number === 2 ? 0.9 : 0.4));
-  const { state, lab } = make();
+  const { state, experiments } = make();
   const saves: string[] = [];
-  await search(state, { ...lab, save: () => void saves.push(JSON.stringify(state)) });
+  await search(state, { ...experiments, save: () => void saves.push(JSON.stringify(state)) });
   for (const saved of saves) {
     const resumed = JSON.parse(saved);
-    await search(resumed, make().lab);
+    await search(resumed, make().experiments);
     expect(resumed).toEqual(state);
   }
 });

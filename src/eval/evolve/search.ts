@@ -1,14 +1,14 @@
 import {
+  type Decision,
+  decide,
   isAccepted,
-  judge,
   levelsOf,
   type Measure,
   type Paired,
   paired,
   percent,
   regressed,
-  type Verdict,
-} from "./verdict.ts";
+} from "./decision.ts";
 
 export type Split = "training" | "validation" | "test" | "protected";
 
@@ -22,7 +22,7 @@ export interface Round extends Version {
   /** What the proposer meant to change. */
   reason: string;
   /** Absent while the candidate is being tried. */
-  verdict?: Verdict;
+  verdict?: Decision;
 }
 
 /** All that a search has decided. It goes on from any state that was saved. */
@@ -38,7 +38,7 @@ export interface Search {
 }
 
 /** What a search asks of the world. */
-export interface Lab {
+export interface Experiments {
   propose(best: Version, earlier: readonly Round[]): Promise<Omit<Round, "number">>;
   /** Why the version cannot run, if it cannot. */
   fault(version: Version): Promise<string | undefined>;
@@ -53,32 +53,32 @@ export function bestOf({ original, history }: Search): Version {
   return history.findLast(({ verdict }) => isAccepted(verdict)) ?? { number: 0, source: original };
 }
 
-export async function search(state: Search, lab: Lab): Promise<void> {
+export async function search(state: Search, experiments: Experiments): Promise<void> {
   const { history } = state;
   while (!state.ended) {
     const [best, last] = [bestOf(state), history.at(-1)];
-    if (last && !last.verdict) last.verdict = await tryOut(state, best, last, lab);
+    if (last && !last.verdict) last.verdict = await evaluate(state, best, last, experiments);
     else if (history.length >= state.rounds) state.ended = "rounds";
-    else if (!(await lab.affords(best))) state.ended = "budget";
-    else history.push({ ...(await lab.propose(best, history)), number: history.length + 1 });
-    lab.save();
+    else if (!(await experiments.affords(best))) state.ended = "budget";
+    else history.push({ ...(await experiments.propose(best, history)), number: history.length + 1 });
+    experiments.save();
   }
   const original = { number: 0, source: state.original };
-  state.test ??= paired(await lab.measure(original, "test"), await lab.measure(bestOf(state), "test"));
-  lab.save();
+  state.test ??= paired(await experiments.measure(original, "test"), await experiments.measure(bestOf(state), "test"));
+  experiments.save();
 }
 
-export const invalid = (why: string): Verdict => ({ result: "invalid", why, feedback: why });
+export const invalid = (why: string): Decision => ({ result: "invalid", why, feedback: why });
 
-async function tryOut(state: Search, best: Version, candidate: Version, lab: Lab): Promise<Verdict> {
+async function evaluate(state: Search, best: Version, candidate: Version, experiments: Experiments): Promise<Decision> {
   const earlier = [state.original, ...state.history.slice(0, -1).map(({ source }) => source)];
   if (earlier.some((source) => source.trim() === candidate.source.trim()))
     return invalid("It repeats an earlier version.");
-  const fault = await lab.fault(candidate);
+  const fault = await experiments.fault(candidate);
   if (fault) return invalid(fault);
   const both = async (split: Split): Promise<[Measure[], Measure[]]> => [
-    await lab.measure(best, split),
-    await lab.measure(candidate, split),
+    await experiments.measure(best, split),
+    await experiments.measure(candidate, split),
   ];
 
   const training = paired(...(await both("training")));
@@ -86,6 +86,6 @@ async function tryOut(state: Search, best: Version, candidate: Version, lab: Lab
   if (training.difference < 0 && training.p < 0.05) return { result: "worse in training", why: feedback, feedback };
   const broken = regressed(...(await both("protected")));
   if (broken.length > 0) return { result: "breaks protected", why: `It is worse on ${broken.join(", ")}.`, feedback };
-  const verdict = judge(...(await both("validation")), levelsOf(state));
+  const verdict = decide(...(await both("validation")), levelsOf(state));
   return { ...verdict, why: `${verdict.why} ${feedback}`, feedback };
 }

@@ -18,7 +18,7 @@ export interface Manifest {
   format: number;
   id: string;
   created: string;
-  /** Those of the run's first sitting. */
+  /** Those of the run's first start. */
   versions: { lacuna: string; node: string; platform: string };
   benchmark: string;
   harness: string;
@@ -59,14 +59,17 @@ export function writeManifest(folder: string, manifest: Manifest): void {
 }
 
 /** A file counts by its content, so that a run can be moved to another machine. */
-async function signed({ name, file }: { name: string; file?: string | undefined }): Promise<string> {
+async function withChecksum({ name, file }: { name: string; file?: string | undefined }): Promise<string> {
   return file ? `${name} (sha256 ${await checksum(file)})` : name;
 }
 
-async function signedOptions(options: Options, specs: Record<string, { path?: boolean }> = {}): Promise<Options> {
+async function optionsWithChecksums(
+  options: Options,
+  specs: Record<string, { path?: boolean }> = {},
+): Promise<Options> {
   const entries = Object.entries(options).map(async ([name, value]) => {
     const isFile = specs[name]?.path && typeof value === "string" && isAbsolute(value) && existsSync(value);
-    return [name, isFile ? await signed({ name: basename(value), file: value }) : value];
+    return [name, isFile ? await withChecksum({ name: basename(value), file: value }) : value];
   });
   return Object.fromEntries(await Promise.all(entries));
 }
@@ -74,11 +77,11 @@ async function signedOptions(options: Options, specs: Record<string, { path?: bo
 /** The part of a run's identity that scoring it again may change. */
 export async function gradingIdentity({ request, tasks, analysis }: Grading): Promise<Manifest["identity"]> {
   return {
-    benchmark: await signed(tasks.benchmark),
-    benchmarkOptions: await signedOptions(tasks.options, tasks.benchmark.part.options),
+    benchmark: await withChecksum(tasks.benchmark),
+    benchmarkOptions: await optionsWithChecksums(tasks.options, tasks.benchmark.part.options),
     data: tasks.checksums,
     judge: request.judge && nameOf(request.judge),
-    analyzers: request.analyzers && (await Promise.all(analysis.analyzers.map(signed))),
+    analyzers: request.analyzers && (await Promise.all(analysis.analyzers.map(withChecksum))),
     confirm: request.confirm || undefined,
   };
 }
@@ -98,10 +101,10 @@ export async function manifestOf(plan: Plan): Promise<Manifest> {
   const { settings, environmentOptions, groups, limit, repeats = 1, limits } = request;
   const identity = {
     ...(await gradingIdentity(plan)),
-    harness: await signed(harness),
-    harnessOptions: await signedOptions(setup.options, harness.part.options),
+    harness: await withChecksum(harness),
+    harnessOptions: await optionsWithChecksums(setup.options, harness.part.options),
     ...{ model, settings, userModel: request.userModel && nameOf(request.userModel) },
-    ...{ environment: await signed(environment), environmentOptions },
+    ...{ environment: await withChecksum(environment), environmentOptions },
     ...{ tasks: request.tasks?.toSorted(), groups: groups?.toSorted(), limit, count: tasks.count, repeats, limits },
   };
   const { version } = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8"));

@@ -5,7 +5,7 @@ import { type Database, type Format, openDatabase, type SqlValue } from "../../l
 import { LacunaError } from "../../values/errors.ts";
 import { checkOptions, optionsOf } from "../../values/options.ts";
 import { noUsage, type Usage } from "../../values/usage.ts";
-import type { Attempt, Work } from "../attempt/attempt.ts";
+import type { Attempt, FullAttempt } from "../attempt/attempt.ts";
 import type { Outcome } from "../benchmark.ts";
 import { isRun, type Manifest, readManifest } from "./manifest.ts";
 
@@ -49,7 +49,7 @@ export const attemptFilter = optionsOf<AttemptFilter>({
 });
 const pageOptions = optionsOf({ ...attemptFilter.shape, offset: z.int().min(0), limit: z.int().min(0) });
 
-/** Over all sittings, with attempts that were repeated or cut off. */
+/** Over all starts of the run, with attempts that were repeated or cut off. */
 export interface Totals {
   spent: Usage;
   seconds: number;
@@ -122,8 +122,8 @@ export class SavedRun implements Disposable {
   }
 
   /** In ATIF. */
-  trajectory(attempt: Place): Work["trajectory"] {
-    return this.#large("trajectory", attempt) as Work["trajectory"];
+  trajectory(attempt: Place): FullAttempt["trajectory"] {
+    return this.#large("trajectory", attempt) as FullAttempt["trajectory"];
   }
 
   totals(): Totals {

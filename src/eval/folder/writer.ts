@@ -4,7 +4,7 @@ import { openDatabase } from "../../log/sqlite.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { lockFile } from "../../values/lock.ts";
 import { redactor } from "../../values/secrets.ts";
-import type { Attempt, Work } from "../attempt/attempt.ts";
+import type { Attempt, FullAttempt } from "../attempt/attempt.ts";
 import { isRun, type Manifest, mustMatch, readManifest, writeManifest } from "./manifest.ts";
 import { resultOf, resultsFormat, SavedRun, type Totals } from "./saved.ts";
 
@@ -53,12 +53,12 @@ export class RunWriter extends SavedRun {
     this.#redact = redact;
   }
 
-  work(attempt: Attempt): Work {
+  work(attempt: Attempt): FullAttempt {
     return { attempt, outcome: this.outcome(attempt), trajectory: this.trajectory(attempt) };
   }
 
   /** Saves all of this or none, in place of what was there for that attempt. */
-  save(attempt: Attempt, totals: Totals, large?: Work): void {
+  save(attempt: Attempt, totals: Totals, large?: FullAttempt): void {
     const { database } = this;
     const { position, repeat, id, group = null } = attempt;
     database.transaction(() => {

@@ -2,8 +2,9 @@ import { Readable, Writable } from "node:stream";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { after, atMost, onAbort } from "../../values/signal.ts";
 import { AcpRecord } from "./external/acp-record.ts";
+import { programHarness } from "./external/harness.ts";
 import { start } from "./external/process.ts";
-import { type Ending, type Launch, programHarness } from "./external/program.ts";
+import type { Ending, Launch } from "./external/program.ts";
 
 type Sdk = typeof import("@agentclientprotocol/sdk");
 

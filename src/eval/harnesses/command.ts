@@ -3,8 +3,8 @@ import { Builder } from "../../trace/builder.ts";
 import { importTrajectories } from "../../trace/import.ts";
 import { decodeText } from "../../values/decode.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
+import { programHarness } from "./external/harness.ts";
 import { mostBytes, runToEnd } from "./external/process.ts";
-import { programHarness } from "./external/program.ts";
 
 export default programHarness({
   summary: "Any command: it gets the task on standard input, and prints its answer",

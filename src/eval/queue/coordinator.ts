@@ -3,7 +3,7 @@ import type { Job, Queue } from "bullmq";
 import { LacunaError } from "../../values/errors.ts";
 import { atMost, untilAborted } from "../../values/signal.ts";
 import { addUsage, noUsage, type Usage } from "../../values/usage.ts";
-import type { Work } from "../attempt/attempt.ts";
+import type { FullAttempt } from "../attempt/attempt.ts";
 import type { runAttempt } from "../attempt/grade.ts";
 import { keyOf } from "../attempt/workspaces.ts";
 import type { Manifest } from "../folder/manifest.ts";
@@ -22,7 +22,7 @@ export interface Coordinator {
   close(): Promise<void>;
 }
 
-const usedBy = (work: Work | undefined): Usage =>
+const usedBy = (work: FullAttempt | undefined): Usage =>
   work ? addUsage(work.attempt.usage, work.attempt.helperUsage) : noUsage;
 
 function less(usage: Usage, part: Usage = noUsage): Usage {
@@ -50,7 +50,7 @@ export async function openQueue(url: string, plans: readonly Plan[]): Promise<Co
   await events.waitUntilReady();
 
   /** The job once it has ended, or undefined if Redis has lost it. */
-  async function ended(jobId: string, signal: AbortSignal): Promise<Job<JobData, Work> | undefined> {
+  async function ended(jobId: string, signal: AbortSignal): Promise<Job<JobData, FullAttempt> | undefined> {
     for (;;) {
       const woken = new Promise<void>((resolve) => watched.set(jobId, resolve));
       const job = await untilAborted(queue.getJob(jobId), signal);
@@ -61,23 +61,23 @@ export async function openQueue(url: string, plans: readonly Plan[]): Promise<Co
 
   const executor: Coordinator["executor"] = ({ id: run, identity }) => {
     let published: Promise<unknown> | undefined;
-    return async ({ plan, purse, signal }, unit, { saved, keep, settle }) => {
+    return async ({ plan, spending, signal }, planned, { saved, keep, settle }) => {
       const { queue: _, out: __, budget: ___, ...request } = plan.request;
       const description = JSON.stringify({ request, identity } satisfies QueuedRun, (_name, value) =>
         value === Infinity ? Number.MAX_VALUE : value,
       );
       // One id for an attempt, so that a run that was killed finds its jobs again and adds none twice.
-      const jobId = `${run}-${keyOf(unit)}`;
+      const jobId = `${run}-${keyOf(planned)}`;
       const work = saved?.outcome && saved;
       const data: JobData = {
         run,
-        position: unit.position,
-        repeat: unit.repeat,
-        id: unit.item.id,
+        position: planned.position,
+        repeat: planned.repeat,
+        id: planned.item.id,
         saved: work,
         charged: usedBy(work),
       };
-      let job: Job<JobData, Work> | undefined;
+      let job: Job<JobData, FullAttempt> | undefined;
       try {
         for (let tries = 0; !job; tries++) {
           if (!published || tries > 0) published = redis.set(runKey(run), description, "EX", runSeconds);
@@ -86,7 +86,7 @@ export async function openQueue(url: string, plans: readonly Plan[]): Promise<Co
             signal,
           );
           job = await ended(jobId, signal);
-          // What failed an earlier sitting may have been mended since.
+          // What failed before the run was resumed may have been mended since.
           if (job && !job.returnvalue && job.timestamp < opened) job = void (await job.remove());
         }
       } catch (error) {
@@ -101,13 +101,13 @@ export async function openQueue(url: string, plans: readonly Plan[]): Promise<Co
       }
       const result = job.returnvalue;
       if (result) {
-        purse.charge(less(usedBy(result), job.data.charged));
+        spending.charge(less(usedBy(result), job.data.charged));
         keep(result);
         settle(result.attempt);
       }
       await atMost(2000, job.remove());
       if (!result)
-        throw new LacunaError("unsupported", `A worker could not run task ${unit.item.id}: ${job.failedReason}`);
+        throw new LacunaError("unsupported", `A worker could not run task ${planned.item.id}: ${job.failedReason}`);
     };
   };
 

@@ -2,7 +2,7 @@
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { missingPeer } from "../../values/peer.ts";
 import type { Usage } from "../../values/usage.ts";
-import type { Work } from "../attempt/attempt.ts";
+import type { FullAttempt } from "../attempt/attempt.ts";
 import type { Manifest } from "../folder/manifest.ts";
 import type { SingleRequest } from "../request/request.ts";
 
@@ -23,7 +23,7 @@ export interface JobData {
   repeat: number;
   id: string;
   /** The agent's work, once that is done. A worker that takes the job over only grades it. */
-  saved?: Work | undefined;
+  saved?: FullAttempt | undefined;
   /** The worker whose folder holds the workspace of `saved`. */
   owner?: string | undefined;
   /** What the run has been charged for the attempt already. */

@@ -3,10 +3,10 @@ import type { Job } from "bullmq";
 import { LacunaError } from "../../values/errors.ts";
 import { redactor } from "../../values/secrets.ts";
 import { onAbort } from "../../values/signal.ts";
-import type { Attempt, Work } from "../attempt/attempt.ts";
+import type { Attempt, FullAttempt } from "../attempt/attempt.ts";
 import { runAttempt } from "../attempt/grade.ts";
-import { Purse } from "../attempt/spending.ts";
-import { reap, scratchOf } from "../attempt/workspaces.ts";
+import { Spending } from "../attempt/spending.ts";
+import { removeLeftovers, scratchOf } from "../attempt/workspaces.ts";
 import type { Case } from "../benchmark.ts";
 import { manifestOf, mustMatch } from "../folder/manifest.ts";
 import { type Plan, planRuns } from "../request/plan.ts";
@@ -31,7 +31,7 @@ export async function work(url: string, options: WorkerOptions): Promise<void> {
   const { bullmq, redis } = await connect(url);
   // Each worker has workspaces of its own, since one that lost its lease may still be at work in them.
   const self = crypto.randomUUID();
-  const underWay = new Map<string | undefined, Promise<Work>>();
+  const underWay = new Map<string | undefined, Promise<FullAttempt>>();
   const runs = new Map<string, Promise<{ plan: Plan; cases: Case[] }>>();
 
   async function load(run: string): Promise<{ plan: Plan; cases: Case[] }> {
@@ -57,17 +57,17 @@ export async function work(url: string, options: WorkerOptions): Promise<void> {
     return known;
   }
 
-  async function attempt(job: Job<JobData, Work>): Promise<Work> {
+  async function attempt(job: Job<JobData, FullAttempt>): Promise<FullAttempt> {
     const { run, position, repeat, id, saved, owner = self } = job.data;
     const { plan, cases } = await loaded(run);
     const item = cases[position];
     if (item?.id !== id) throw new LacunaError("conflict", `Task ${position + 1} is not "${id}" on this worker.`);
     // The run's own process does not know this machine's keys.
     const redact = redactor(plan.request.environmentOptions?.env);
-    const clean = (value: Work): Work => JSON.parse(redact(JSON.stringify(value)));
+    const clean = (value: FullAttempt): FullAttempt => JSON.parse(redact(JSON.stringify(value)));
     const shared = {
       plan,
-      purse: new Purse(),
+      spending: new Spending(),
       scratch: join(scratchOf(owner), run),
       out: undefined,
       signal: new AbortController().signal,
@@ -88,11 +88,11 @@ export async function work(url: string, options: WorkerOptions): Promise<void> {
         },
       },
     );
-    return clean(latest as Work);
+    return clean(latest as FullAttempt);
   }
 
   /** After a pause longer than the lease, a worker can be given a job that it is still doing. */
-  function once(job: Job<JobData, Work>): Promise<Work> {
+  function once(job: Job<JobData, FullAttempt>): Promise<FullAttempt> {
     const result = underWay.get(job.id) ?? attempt(job).finally(() => underWay.delete(job.id));
     underWay.set(job.id, result);
     return result;
@@ -106,6 +106,6 @@ export async function work(url: string, options: WorkerOptions): Promise<void> {
   worker.on("error", (error) => options.onError?.(error)).on("failed", (_, error) => options.onError?.(error));
   await new Promise<void>((resolve) => onAbort(options.signal, resolve));
   await worker.close();
-  reap(scratchOf(self), () => false);
+  removeLeftovers(scratchOf(self), () => false);
   redis.disconnect();
 }

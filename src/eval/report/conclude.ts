@@ -21,7 +21,7 @@ function each<T>(run: SavedRun, more: (attempt: Attempt) => T | undefined): Iter
   };
 }
 
-/** Ends a sitting: writes the benchmark's own files, and `summary.json`. */
+/** Ends a run: writes the benchmark's own files, and `summary.json`. */
 export async function conclude(
   run: SavedRun,
   benchmark: Benchmark,
@@ -54,7 +54,7 @@ export async function conclude(
   return summary;
 }
 
-/** The summary that the last sitting wrote or, while the run goes on or after a crash, one of what is saved. */
+/** The summary that the run wrote when it last ended or, while the run goes on or after a crash, one of what is saved. */
 export function summaryOf(run: SavedRun): Summary {
   const path = join(run.folder, "summary.json");
   return existsSync(path) ? { ...JSON.parse(readFileSync(path, "utf8")), out: run.folder } : summarize(run);

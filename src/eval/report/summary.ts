@@ -43,12 +43,12 @@ export interface Summary {
   helperUsage: Usage;
   /** Everything, with attempts that were repeated or cut off. The budget counts this. */
   spent: Usage;
-  /** Wall time, over all sittings. */
+  /** Wall time, over all starts of the run. */
   seconds: number;
   /** The sum of the agent's time in each attempt. */
   agentSeconds: number;
   notes: string[];
-  /** Why the last sitting ended early, if it did. */
+  /** Why the run last ended early, if it did. */
   halted?: string | undefined;
   /** With a threshold, whether it was reached. */
   passed?: boolean | undefined;

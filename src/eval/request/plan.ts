@@ -73,7 +73,7 @@ export async function planGrading(given: RunRequest, importFile: ImportFile, her
   const judge = given.judge ?? (judged ? modelsOf(given)[0] : undefined);
   if (judged && !judge)
     throw refusal(`${given.confirm ? "--confirm" : name} needs a judge. Pass --judge provider/name.`);
-  return { request: { ...given, judge }, tasks, environment, analysis, judge: await reach(judge, here) };
+  return { request: { ...given, judge }, tasks, environment, analysis, judge: await resolveIfHere(judge, here) };
 }
 
 /** One plan for each harness and model. Throws before anything is spent if any of them cannot work. */
@@ -89,7 +89,7 @@ export async function planRuns(request: RunRequest, importFile: ImportFile): Pro
   const plans: Plan[] = [];
   for (const [index, harness] of harnesses.entries()) {
     const own = Object.entries(given).filter(([name]) => Object.hasOwn(harness.part.options ?? {}, name));
-    const fitted = await fitting(grading, harness, importFile);
+    const fitted = await supportedTasks(grading, harness, importFile);
     for (const model of harness.part.model === "none" ? [undefined] : modelsOf(request)) {
       const single = { ...fitted.request, harness: choices[index], harnessOptions: Object.fromEntries(own), model };
       plans.push(await planRun(fitted, harness, single, here));
@@ -99,7 +99,7 @@ export async function planRuns(request: RunRequest, importFile: ImportFile): Pro
 }
 
 /** Of a `partial` benchmark, the tasks that the harness can take. The request names them, so that rescoring finds them. */
-async function fitting(grading: Grading, harness: Named<Harness>, importFile: ImportFile): Promise<Grading> {
+async function supportedTasks(grading: Grading, harness: Named<Harness>, importFile: ImportFile): Promise<Grading> {
   const { benchmark, options, count, cases } = grading.tasks;
   if (!benchmark.part.partial) return grading;
   const ids: string[] = [];
@@ -137,11 +137,11 @@ async function planRun(grading: Grading, harness: Named<Harness>, given: SingleR
     settings: given.settings ?? {},
     environmentKind: { name: environment.name, confined, images },
   };
-  const model = use === "external" ? undefined : await reach(given.model, here);
+  const model = use === "external" ? undefined : await resolveIfHere(given.model, here);
   const plan: Plan = {
     ...{ ...grading, request: { ...given, userModel }, harness, setup, model },
     modelName: given.model && nameOf(given.model),
-    userModel: await reach(userModel, here),
+    userModel: await resolveIfHere(userModel, here),
   };
   if (here) await checkMachine(plan);
   return plan;
@@ -167,7 +167,7 @@ export function nameOf(model: ModelChoice): string {
   return typeof model === "string" ? model : `${String(model.provider).split(".")[0]}/${model.modelId}`;
 }
 
-const reach = async (model: ModelChoice | undefined, here: boolean): Promise<Model | undefined> =>
+const resolveIfHere = async (model: ModelChoice | undefined, here: boolean): Promise<Model | undefined> =>
   model && here ? resolveModel(model) : undefined;
 
 function withPaths(specs: OptionSpecs<Options> | undefined, options: Options): Options {

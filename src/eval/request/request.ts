@@ -51,7 +51,7 @@ export interface RunRequest {
   out?: string | undefined;
   /** Attempts at once. Default: 8, or 100 with a queue. */
   concurrency?: number | undefined;
-  /** For everything that the request spends, judges and earlier sittings included. */
+  /** For everything that the request spends, including judges and what it spent before a resume. */
   budget?: Budget | undefined;
   /** The score to reach, from 0 to 1, with unscored attempts counted as 0. Sets the summary's `passed`. */
   threshold?: number | undefined;

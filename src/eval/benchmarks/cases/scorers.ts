@@ -7,7 +7,7 @@ import { judged } from "../../scorers/judge.ts";
 import { finalNumber } from "../../scorers/numbers.ts";
 import { literal } from "../../scorers/python.ts";
 import type { Awaitable } from "../../types.ts";
-import type { CaseOptions, OwnCase } from "./read.ts";
+import type { CaseOptions, OwnCase } from "./case.ts";
 
 /**
  * What a scorer's module default-exports, for your own cases.

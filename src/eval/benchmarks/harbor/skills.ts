@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
 import { skillFields, splitFrontMatter } from "../../../tools/front-matter.ts";
 import { readText } from "../../data/records.ts";
-import type { HarborTask } from "./task.ts";
+import type { Config } from "./config.ts";
 
 export interface Skill {
   /** That of its folder. */
@@ -13,7 +13,7 @@ export interface Skill {
 
 export const skillsOnHost = (folder: string): string => join(folder, "environment", "skills");
 
-export const skillsInside = ({ config }: HarborTask): string => config.environment.skills_dir ?? "/skills";
+export const skillsInside = ({ config }: { config: Config }): string => config.environment.skills_dir ?? "/skills";
 
 export async function readSkills(folder: string): Promise<Skill[]> {
   const root = skillsOnHost(folder);
@@ -28,7 +28,7 @@ export async function readSkills(folder: string): Promise<Skill[]> {
 }
 
 /** Every harness is told of the skills in the same words, whether or not it has a mechanism of its own. */
-export function listSkills(task: HarborTask): string | undefined {
+export function listSkills(task: { config: Config; skills: readonly Skill[] }): string | undefined {
   const root = skillsInside(task);
   const intro = "A skill is a folder of instructions and scripts. Read a skill's SKILL.md if it fits the task.";
   if (task.skills.length === 0) return task.config.environment.skills_dir && `${intro} Skills are in ${root}.`;

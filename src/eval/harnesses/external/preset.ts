@@ -3,9 +3,10 @@ import { type Trajectory, textOf } from "../../../trace/atif.ts";
 import { type Loose, objects, parsed } from "../../../trace/loose.ts";
 import { LacunaError } from "../../../values/errors.ts";
 import type { Harness } from "../../harness.ts";
+import { programHarness } from "./harness.ts";
 import type { Target } from "./model.ts";
 import { mostBytes, runToEnd } from "./process.ts";
-import { type Ending, type Launch, type Program, type ProgramOptions, programHarness } from "./program.ts";
+import type { Ending, Launch, Program, ProgramOptions } from "./program.ts";
 
 export interface Invocation {
   args: string[];

@@ -1,10 +1,8 @@
 import type { Environment } from "../../../environment/environment.ts";
 import type { Settings } from "../../../models/model.ts";
 import type { Trajectory } from "../../../trace/atif.ts";
-import type { Harness, HarnessContext } from "../../harness.ts";
-import type { OptionSpecs, RunResult } from "../../types.ts";
-import { converse } from "./converse.ts";
-import { checkProgram, withProgram } from "./environment.ts";
+import type { HarnessContext } from "../../harness.ts";
+import type { RunResult } from "../../types.ts";
 import type { Api, Target } from "./model.ts";
 
 export interface ProgramOptions {
@@ -42,25 +40,4 @@ export interface Program {
   settings?: readonly (keyof Settings)[];
   check?(): Promise<unknown>;
   run(launch: Launch): Promise<Ending>;
-}
-
-export function programHarness(program: Program): Harness<ProgramOptions> {
-  const options: OptionSpecs<ProgramOptions> = {
-    command: { default: program.usual?.command ?? "", doc: "the shell command that starts the program" },
-    install: { default: "", doc: "a shell command that installs the program in each task's environment" },
-    // Not a `path`, since a run would then checksum a whole installation.
-    mount: { default: "", doc: "a file or folder of this machine to show read-only, at the same path" },
-    hosts: { default: "", doc: "further hosts that the environment may reach, separated by commas" },
-    variables: { default: "", doc: "variables of this machine to pass on, separated by commas" },
-  };
-  return {
-    summary: program.summary,
-    supports: ["environment", "user"],
-    model: "external",
-    needsEnvironment: true,
-    options,
-    check: (setup) => checkProgram(program, setup),
-    environment: withProgram,
-    run: (task, context) => converse(program, task, context),
-  };
 }

@@ -4,10 +4,10 @@ import { LacunaError } from "../values/errors.ts";
 import { abortSignal, callback, optionsOf } from "../values/options.ts";
 import { onAbort } from "../values/signal.ts";
 import type { Usage } from "../values/usage.ts";
-import type { Attempt, Work } from "./attempt/attempt.ts";
-import type { Shared, Unit } from "./attempt/scene.ts";
-import { Purse } from "./attempt/spending.ts";
-import { reap, scratchOf } from "./attempt/workspaces.ts";
+import type { Attempt, FullAttempt } from "./attempt/attempt.ts";
+import type { PlannedAttempt, RunContext } from "./attempt/context.ts";
+import { Spending } from "./attempt/spending.ts";
+import { removeLeftovers, scratchOf } from "./attempt/workspaces.ts";
 import type { Totals } from "./folder/saved.ts";
 import type { RunWriter } from "./folder/writer.ts";
 import { conclude } from "./report/conclude.ts";
@@ -18,13 +18,13 @@ import type { ImportFile } from "./types.ts";
 export interface Progress {
   /** The run's folder. */
   out: string;
-  /** The attempts that this sitting has to make, and those of them that have ended. */
+  /** The attempts that this process has to make, and those of them that have ended. */
   total: number;
   done: number;
   errors: number;
-  /** The mean of this sitting's scores. */
+  /** The mean of this process's scores. */
   score: number | undefined;
-  /** Over all sittings. */
+  /** Over all starts of the run. */
   spent: Usage;
   secondsLeft: number | undefined;
   /** The attempt that has just ended. Absent from the reports that come each second. */
@@ -44,9 +44,9 @@ export const runOptions = optionsOf<RunOptions>({ signal: abortSignal, onProgres
 /** With so many failures of the provider in a row, the rest would fail too. */
 const mostFailuresInARow = 25;
 
-/** One process's turn at a run: bounded concurrency, saving, progress and stopping. */
-export class Sitting<P extends Grading> {
-  readonly shared: Shared<P>;
+/** Makes a run's attempts in this process, with bounded concurrency, saving, progress and stopping. */
+export class Runner<P extends Grading> {
+  readonly shared: RunContext<P>;
   readonly #run: RunWriter;
   readonly #options: RunOptions;
   readonly #controller = new AbortController();
@@ -57,10 +57,10 @@ export class Sitting<P extends Grading> {
 
   constructor(run: RunWriter, plan: P, options: RunOptions, others?: Usage) {
     const { spent, seconds } = run.totals();
-    const purse = new Purse(plan.request.budget, spent, others);
+    const spending = new Spending(plan.request.budget, spent, others);
     this.shared = {
       plan,
-      purse,
+      spending,
       scratch: scratchOf(run.manifest.id),
       out: plan.request.out ?? run.folder,
       signal: this.#controller.signal,
@@ -70,7 +70,7 @@ export class Sitting<P extends Grading> {
     this.#earlierSeconds = seconds;
   }
 
-  readonly keep = (work: Work): void => this.#run.save(work.attempt, this.#totals(), work);
+  readonly keep = (work: FullAttempt): void => this.#run.save(work.attempt, this.#totals(), work);
 
   readonly settle = (attempt: Attempt): void => {
     const counts = this.#counts;
@@ -86,12 +86,12 @@ export class Sitting<P extends Grading> {
     this.#report(attempt);
   };
 
-  /** Does `work` for each of the `total` units, and concludes the run. */
-  async through<U>(
-    units: AsyncGenerator<U>,
+  /** Does `work` for each of the `total` pending attempts, and concludes the run. */
+  async runAll<U>(
+    pending: AsyncGenerator<U>,
     total: number,
-    width: number,
-    work: (unit: U) => Promise<void>,
+    concurrency: number,
+    work: (planned: U) => Promise<void>,
   ): Promise<Summary> {
     const { signal } = this.#options;
     const { plan } = this.shared;
@@ -101,7 +101,7 @@ export class Sitting<P extends Grading> {
     );
     this.#counts.total = total;
     rmSync(join(this.#run.folder, "summary.json"), { force: true });
-    this.#reap();
+    this.#removeLeftovers();
     const tick = (): void => {
       try {
         this.#run.saveTotals(this.#totals());
@@ -112,27 +112,27 @@ export class Sitting<P extends Grading> {
     };
     tick();
     const ticker = setInterval(tick, 1000);
-    await Promise.all(Array.from({ length: Math.min(width, total) }, () => this.#lane(units, work)));
-    await units.return(undefined);
+    await Promise.all(Array.from({ length: Math.min(concurrency, total) }, () => this.#workOff(pending, work)));
+    await pending.return(undefined);
     clearInterval(ticker);
     off();
     tick();
-    this.#reap();
+    this.#removeLeftovers();
     this.#controller.signal.throwIfAborted();
     return conclude(this.#run, plan.tasks.benchmark.part, { threshold: plan.request.threshold, halted: this.#halted });
   }
 
-  async #lane<U>(units: AsyncGenerator<U>, work: (unit: U) => Promise<void>): Promise<void> {
-    let breathed = performance.now();
+  async #workOff<U>(pending: AsyncGenerator<U>, work: (planned: U) => Promise<void>): Promise<void> {
+    let lastYield = performance.now();
     try {
-      for (let next = await units.next(); !next.done; next = await units.next()) {
-        this.#halted ??= this.shared.purse.refusal()?.message;
+      for (let next = await pending.next(); !next.done; next = await pending.next()) {
+        this.#halted ??= this.shared.spending.refusal()?.message;
         if (this.#halted || this.#controller.signal.aborted) return;
         await work(next.value);
         // Attempts that never wait would keep timers and Ctrl-C from being served.
-        if (performance.now() - breathed < 50) continue;
+        if (performance.now() - lastYield < 50) continue;
         await new Promise(setImmediate);
-        breathed = performance.now();
+        lastYield = performance.now();
       }
     } catch (error) {
       if (error instanceof LacunaError && error.code === "budget") this.#halted ??= error.message;
@@ -140,8 +140,8 @@ export class Sitting<P extends Grading> {
     }
   }
 
-  #reap(): void {
-    reap(this.shared.scratch, (position, repeat) => {
+  #removeLeftovers(): void {
+    removeLeftovers(this.shared.scratch, (position, repeat) => {
       const attempt = this.#run.attempt({ position, repeat });
       return attempt?.status === "ungraded" || attempt?.error?.stage === "grade";
     });
@@ -149,13 +149,13 @@ export class Sitting<P extends Grading> {
 
   #totals(): Totals {
     const seconds = this.#earlierSeconds + (performance.now() - this.#started) / 1000;
-    return { spent: this.shared.purse.spent, seconds: Math.round(seconds * 1000) / 1000 };
+    return { spent: this.shared.spending.spent, seconds: Math.round(seconds * 1000) / 1000 };
   }
 
   #report(attempt?: Attempt): void {
     const { total, done, errors, sum } = this.#counts;
     this.#options.onProgress?.({
-      ...{ out: this.#run.folder, total, done, errors, spent: this.shared.purse.spent, attempt },
+      ...{ out: this.#run.folder, total, done, errors, spent: this.shared.spending.spent, attempt },
       score: done > errors ? sum / (done - errors) : undefined,
       secondsLeft: done > 0 ? ((performance.now() - this.#started) / 1000 / done) * (total - done) : undefined,
     });
@@ -163,7 +163,7 @@ export class Sitting<P extends Grading> {
 }
 
 /** Every attempt of a run, in order. */
-export async function* unitsOf({ tasks }: Grading, repeats: number): AsyncGenerator<Unit> {
+export async function* plannedAttempts({ tasks }: Grading, repeats: number): AsyncGenerator<PlannedAttempt> {
   let position = 0;
   for await (const item of tasks.cases()) {
     for (let repeat = 0; repeat < repeats; repeat++) yield { position, repeat, item };

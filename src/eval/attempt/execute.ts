@@ -1,5 +1,7 @@
 import { defaultLimits, withOptions } from "../../agent/extend.ts";
 import type { Environment } from "../../environment/environment.ts";
+import type { Trajectory } from "../../trace/atif.ts";
+import { toAtif } from "../../trace/convert.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { merged } from "../../values/merged.ts";
 import { after, onAbort, untilAborted } from "../../values/signal.ts";
@@ -8,27 +10,26 @@ import { noUsage } from "../../values/usage.ts";
 import type { Outcome } from "../benchmark.ts";
 import type { HarnessContext, HarnessTask } from "../harness.ts";
 import { lacking, type Plan } from "../request/plan.ts";
-import type { Feature, PreparedTask, RunResult } from "../types.ts";
-import { trajectoryOf } from "./analysis.ts";
-import { type Attempt, type Failure, failureOf, type Work } from "./attempt.ts";
+import type { Feature, PreparedTask, RunRecord, RunResult } from "../types.ts";
+import { type Attempt, type Failure, type FullAttempt, failureOf } from "./attempt.ts";
+import type { AttemptContext } from "./context.ts";
 import { Meter } from "./meter.ts";
 import { asJson, asText, callTool, jsonIn } from "./outcome.ts";
-import type { Scene } from "./scene.ts";
-import type { Purse } from "./spending.ts";
+import type { Spending } from "./spending.ts";
 
 const graceMs = 5000;
 /** For each of preparing, starting the environment, collecting and grading. */
 const stageSeconds = 2 * 60 * 60;
 
 /** The agent ran out of something, or kept answering invalidly. That is its result, not a fault of the run. */
-function isOwnDoing(error: unknown, purse: Purse): boolean {
+function isOwnDoing(error: unknown, spending: Spending): boolean {
   if (!(error instanceof LacunaError)) return false;
-  if (error.code === "budget") return !purse.refusal();
+  if (error.code === "budget") return !spending.refusal();
   return error.retryable ? error.code === "invalid" : error.code === "limit";
 }
 
 /** Runs a stage of the benchmark's own code, until the run stops or the stage has taken too long. */
-export async function bounded<T>(stop: AbortSignal, work: (signal: AbortSignal) => T | Promise<T>): Promise<T> {
+export async function withStageLimit<T>(stop: AbortSignal, work: (signal: AbortSignal) => T | Promise<T>): Promise<T> {
   const controller = new AbortController();
   const off = onAbort(stop, () => controller.abort(stop.reason));
   const cancel = after(stageSeconds * 1000, () => controller.abort(new Error(`It took over ${stageSeconds} seconds.`)));
@@ -41,8 +42,8 @@ export async function bounded<T>(stop: AbortSignal, work: (signal: AbortSignal) 
 }
 
 /** One attempt from its task to its outcome. */
-export class Performance {
-  readonly #scene: Scene<Plan>;
+export class Execution {
+  readonly #context: AttemptContext<Plan>;
   readonly #controller = new AbortController();
   readonly #outcome: Outcome = { text: "", replies: [], calls: [] };
   #meter: Meter | undefined;
@@ -51,28 +52,29 @@ export class Performance {
   /** The first fault that is not the agent's doing. A harness may have passed it on to the model as a tool's error. */
   #fault: { stage: Failure["stage"]; error: unknown } | undefined;
 
-  constructor(scene: Scene<Plan>) {
-    this.#scene = scene;
+  constructor(context: AttemptContext<Plan>) {
+    this.#context = context;
   }
 
   /** Rejects only if the run was stopped, or its budget is spent. */
-  async run(): Promise<Work> {
-    const { shared, unit, workspaces } = this.#scene;
+  async run(): Promise<FullAttempt> {
+    const { shared, planned, workspaces } = this.#context;
     const started = Date.now();
     const off = onAbort(shared.signal, () => this.#controller.abort(shared.signal.reason));
     await this.#stages().catch((error) => this.#fail("prepare", error));
     off();
     const fault = this.#fault;
     if (fault) shared.signal.throwIfAborted();
-    const overBudget = fault?.error instanceof LacunaError && fault.error.code === "budget" && shared.purse.refusal();
+    const overBudget =
+      fault?.error instanceof LacunaError && fault.error.code === "budget" && shared.spending.refusal();
     if (overBudget) throw overBudget;
 
     const attempt: Attempt = {
-      ...{ position: unit.position, id: unit.item.id, group: unit.item.group, repeat: unit.repeat },
+      ...{ position: planned.position, id: planned.item.id, group: planned.item.group, repeat: planned.repeat },
       status: fault ? "error" : "ungraded",
       error: fault && failureOf(fault.stage, fault.error),
       ...{ stopped: this.#outcome.stopped, answer: clip(this.#outcome.text, 500), findings: [] },
-      ...{ usage: this.#meter?.usage ?? noUsage, helperUsage: this.#scene.helperUsage },
+      ...{ usage: this.#meter?.usage ?? noUsage, helperUsage: this.#context.helperUsage },
       ...{ started, seconds: this.#seconds, usedEnvironment: workspaces.started },
     };
     const record = this.#result.record ?? { format: "events", events: this.#meter?.events ?? [] };
@@ -89,15 +91,15 @@ export class Performance {
   }
 
   readonly #environment = (): Promise<Environment> =>
-    this.#scene.environment(this.#controller.signal).catch((error) => {
+    this.#context.environment(this.#controller.signal).catch((error) => {
       this.#fail("environment", error);
       throw error;
     });
 
   async #stages(): Promise<void> {
-    const { plan, signal: stop } = this.#scene.shared;
-    const { id } = this.#scene.unit.item;
-    const prepared = await bounded(stop, () => this.#scene.prepare(this.#controller.signal));
+    const { plan, signal: stop } = this.#context.shared;
+    const { id } = this.#context.planned.item;
+    const prepared = await withStageLimit(stop, () => this.#context.prepare(this.#controller.signal));
     const { collect, environment, limits: _, ...shown } = prepared;
     const hasWorkspace = Boolean(
       environment ?? shown.files ?? plan.tasks.benchmark.part.needs?.includes("environment"),
@@ -114,11 +116,11 @@ export class Performance {
     if (lacks) throw lacks;
     // Before the model is paid for, and outside the agent's time.
     const { needsEnvironment, model } = plan.harness.part;
-    if (needsEnvironment || (hasWorkspace && model !== "none")) await bounded(stop, this.#environment);
+    if (needsEnvironment || (hasWorkspace && model !== "none")) await withStageLimit(stop, this.#environment);
 
     await this.#act({ ...shown, id, hasWorkspace, user: this.#user(prepared) }, prepared);
     if (this.#fault || !collect) return;
-    const state = await bounded(stop, async () => asJson(await collect(this.#environment))).catch((error) =>
+    const state = await withStageLimit(stop, async () => asJson(await collect(this.#environment))).catch((error) =>
       this.#fail("environment", error),
     );
     if (state !== undefined) this.#outcome.state = state;
@@ -142,10 +144,10 @@ export class Performance {
   }
 
   async #act(task: HarnessTask, prepared: PreparedTask): Promise<void> {
-    const { plan, purse } = this.#scene.shared;
+    const { plan, spending } = this.#context.shared;
     const { signal } = this.#controller;
     const limits = merged([plan.request.limits, prepared.limits]);
-    const meter = new Meter({ ...defaultLimits, ...limits }, purse, this.#controller);
+    const meter = new Meter({ ...defaultLimits, ...limits }, spending, this.#controller);
     this.#meter = meter;
     // A benchmark's dollar limit must not refuse a model that has no price.
     const forcedLimits = { ...limits, usd: plan.request.limits?.usd };
@@ -162,7 +164,7 @@ export class Performance {
     const abandoned = new Promise<never>((_, reject) => {
       undo.push(onAbort(signal, () => undo.push(after(graceMs, () => reject(signal.reason)))));
     });
-    const run = async (): Promise<RunResult> => plan.harness.part.run(task, this.#context(task, meter));
+    const run = async (): Promise<RunResult> => plan.harness.part.run(task, this.#harnessContext(task, meter));
     try {
       const running = withOptions(forced, run);
       this.#result = (await Promise.race([running, abandoned])) ?? {};
@@ -180,7 +182,7 @@ export class Performance {
     const { signal } = this.#controller;
     const outcome = this.#outcome;
     const error = signal.aborted ? signal.reason : this.#result.error;
-    const isOwn = isOwnDoing(error, this.#scene.shared.purse);
+    const isOwn = isOwnDoing(error, this.#context.shared.spending);
     const stopped = isOwn ? messageOf(error) : this.#result.stopped;
     if (error !== undefined) meter.logFailure(failureOf(this.#fault?.stage ?? "agent", error));
     if (error !== undefined && !isOwn) this.#fail("agent", error);
@@ -194,14 +196,18 @@ export class Performance {
     }
   }
 
-  #context({ tools }: HarnessTask, meter: Meter): HarnessContext {
-    const { plan } = this.#scene.shared;
+  #harnessContext({ tools }: HarnessTask, meter: Meter): HarnessContext {
+    const { plan } = this.#context.shared;
     const { signal } = this.#controller;
     const call: HarnessContext["call"] = (name, args) =>
       callTool({ tools, calls: this.#outcome.calls, signal }, name, args);
     const environment = this.#environment;
     const solve = async (): Promise<unknown> =>
-      plan.tasks.benchmark.part.oracle?.(this.#scene.unit.item, { ...this.#scene.context(signal), call, environment });
+      plan.tasks.benchmark.part.oracle?.(this.#context.planned.item, {
+        ...this.#context.forBenchmark(signal),
+        call,
+        environment,
+      });
     return {
       ...{ ...plan.setup, limits: meter.limits, signal, environment, call },
       log: (event) => meter.log(event),
@@ -216,3 +222,14 @@ export class Performance {
 }
 
 const ended = new LacunaError("aborted", "The attempt has ended.");
+
+/** A record that cannot be converted costs the attempt its trajectory, but not its score. */
+function trajectoryOf(record: RunRecord, { harness, modelName }: Plan, attempt: Attempt): Trajectory | undefined {
+  const about = { session: `${attempt.id}#${attempt.repeat}`, agent: harness.name, model: modelName };
+  try {
+    return record.format === "events" && record.events.length === 0 ? undefined : toAtif(record, about);
+  } catch (error) {
+    const text = `The harness's record could not be read: ${messageOf(error)}`;
+    return toAtif({ format: "events", events: [{ type: "note", text, seq: 1, time: Date.now(), callId: "" }] }, about);
+  }
+}

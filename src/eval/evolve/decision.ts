@@ -15,7 +15,7 @@ export interface Paired extends PairedDifference {
   after: number;
 }
 
-export interface Verdict {
+export interface Decision {
   result: "better" | "cheaper" | "invalid" | "worse in training" | "breaks protected" | "not proven";
   /** For the report. */
   why: string;
@@ -29,7 +29,7 @@ const shares = { better: 0.8, cheaper: 0.2 };
 const leastSaving = 0.1;
 const largestLoss = 0.05;
 
-export const isAccepted = (verdict: Verdict | undefined): boolean =>
+export const isAccepted = (verdict: Decision | undefined): boolean =>
   verdict?.result === "better" || verdict?.result === "cheaper";
 
 export const meanOf = (measures: readonly Measure[], name: "score" | "tokens" | "usd"): number =>
@@ -64,11 +64,11 @@ export function regressed(before: readonly Measure[], after: readonly Measure[])
 }
 
 /** Decides on the validation tasks. */
-export function judge(
+export function decide(
   before: readonly Measure[],
   after: readonly Measure[],
   levels: typeof shares,
-): Omit<Verdict, "feedback"> {
+): Omit<Decision, "feedback"> {
   const validation = paired(before, after);
   const p = pOfGain(validation);
   const gain = `p = ${p.toPrecision(2)} for a gain, where ${levels.better.toPrecision(2)} is needed`;

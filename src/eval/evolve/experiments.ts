@@ -6,18 +6,18 @@ import { LacunaError, messageOf } from "../../values/errors.ts";
 import { untilAborted } from "../../values/signal.ts";
 import { addUsage, type Usage } from "../../values/usage.ts";
 import type { Attempt } from "../attempt/attempt.ts";
-import { Purse, tokensOf } from "../attempt/spending.ts";
+import { Spending, tokensOf } from "../attempt/spending.ts";
 import { openRun, runsIn, type SavedRun } from "../folder/saved.ts";
 import type { Harness } from "../harness.ts";
 import { runEval } from "../run.ts";
-import type { RunOptions } from "../sitting.ts";
+import type { RunOptions } from "../runner.ts";
 import { confinedHarness } from "./confined/harness.ts";
 import type { Stage } from "./confined/stage.ts";
+import { isAccepted, type Measure, meanOf } from "./decision.ts";
 import type { State } from "./folder.ts";
 import { evidenceIn, Proposer } from "./proposer.ts";
 import type { Setup } from "./request.ts";
-import { invalid, type Lab, type Round, type Split, type Version } from "./search.ts";
-import { isAccepted, type Measure, meanOf } from "./verdict.ts";
+import { type Experiments, invalid, type Round, type Split, type Version } from "./search.ts";
 
 export interface Parts {
   setup: Setup;
@@ -61,7 +61,7 @@ function styledLike(original: string, source: string): string {
 }
 
 /** Measures versions by ordinary runs, each in a folder of its own, which resume as any run does. */
-export class RunLab implements Lab {
+export class RunExperiments implements Experiments {
   readonly #parts: Parts;
   readonly #harnesses = new Map<number, Promise<Harness>>();
   readonly #measures = new Map<string, Measure[]>();
@@ -171,7 +171,7 @@ export class RunLab implements Lab {
     return join(this.#parts.out, "runs", `${number}-${split}`);
   }
 
-  /** A run counts its own earlier sittings, so those of `except` are not taken off. */
+  /** A run counts what it spent before it was resumed, so the spending of `except` is not taken off. */
   #left(except?: string): Budget {
     const { tokens, usd } = this.#parts.setup.run.budget ?? {};
     const spent = this.spent(except);
@@ -182,7 +182,7 @@ export class RunLab implements Lab {
   }
 
   #stopIfSpent(): void {
-    const refusal = new Purse(this.#parts.setup.run.budget, this.spent()).refusal();
+    const refusal = new Spending(this.#parts.setup.run.budget, this.spent()).refusal();
     if (refusal) throw new LacunaError("budget", `${refusal.message} --out ${this.#parts.out} resumes the evolution.`);
   }
 

@@ -8,22 +8,22 @@ import { addUsage, noUsage, type Usage } from "../../values/usage.ts";
 import type { Ask, Case, PrepareContext } from "../benchmark.ts";
 import type { Grading, Plan } from "../request/plan.ts";
 import type { EnvironmentSpec, PreparedTask } from "../types.ts";
-import { asker, type Purse } from "./spending.ts";
+import { asker, type Spending } from "./spending.ts";
 import { keyOf, Workspaces } from "./workspaces.ts";
 
 /** Scoring a run again has no harness. */
 type AnyPlan = Grading & Partial<Pick<Plan, "harness" | "setup" | "userModel">>;
 
-export interface Unit {
+export interface PlannedAttempt {
   position: number;
   repeat: number;
   item: Case;
 }
 
 /** What the attempts of one run share. */
-export interface Shared<P extends Grading = Grading> {
+export interface RunContext<P extends Grading = Grading> {
   plan: P;
-  purse: Purse;
+  spending: Spending;
   scratch: string;
   /** The run's folder, which holds other attempts' answers. */
   out: string | undefined;
@@ -31,37 +31,37 @@ export interface Shared<P extends Grading = Grading> {
 }
 
 /** What acting and grading share within one attempt. */
-export class Scene<P extends AnyPlan = AnyPlan> {
-  readonly shared: Shared<P>;
-  readonly unit: Unit;
+export class AttemptContext<P extends AnyPlan = AnyPlan> {
+  readonly shared: RunContext<P>;
+  readonly planned: PlannedAttempt;
   readonly workspaces: Workspaces;
   helperUsage: Usage = noUsage;
   #task: Promise<PreparedTask> | undefined;
 
-  constructor(shared: Shared<P>, unit: Unit) {
+  constructor(shared: RunContext<P>, planned: PlannedAttempt) {
     const { tasks, environment } = shared.plan;
     const gold = [tasks.data, tasks.benchmark.file, shared.out];
     const hide = gold.filter((path): path is string => path !== undefined && existsSync(path));
     this.shared = shared;
-    this.unit = unit;
-    this.workspaces = new Workspaces(environment.part, join(shared.scratch, keyOf(unit)), hide);
+    this.planned = planned;
+    this.workspaces = new Workspaces(environment.part, join(shared.scratch, keyOf(planned)), hide);
   }
 
-  context(signal: AbortSignal): Pick<PrepareContext, "options" | "environmentKind" | "signal"> {
+  forBenchmark(signal: AbortSignal): Pick<PrepareContext, "options" | "environmentKind" | "signal"> {
     const { tasks, environment } = this.shared.plan;
     const environmentKind = { name: environment.name, images: environment.part.images ?? false };
     return { options: tasks.options, environmentKind, signal };
   }
 
   ask(model: Model | undefined, flag: string, signal: AbortSignal): Ask {
-    const { purse } = this.shared;
+    const { spending } = this.shared;
     const admit = (): void => {
-      const refusal = purse.refusal();
+      const refusal = spending.refusal();
       if (refusal) throw refusal;
     };
     const charge = (usage: Usage): void => {
       this.helperUsage = addUsage(this.helperUsage, usage);
-      purse.charge(usage);
+      spending.charge(usage);
     };
     return asker({ model, flag, signal, admit, charge });
   }
@@ -69,8 +69,8 @@ export class Scene<P extends AnyPlan = AnyPlan> {
   prepare(signal: AbortSignal): Promise<PreparedTask> {
     this.#task ??= (async () => {
       const { tasks, userModel } = this.shared.plan;
-      const { item, repeat } = this.unit;
-      const context = { ...this.context(signal), repeat, askUser: this.ask(userModel, "--user-model", signal) };
+      const { item, repeat } = this.planned;
+      const context = { ...this.forBenchmark(signal), repeat, askUser: this.ask(userModel, "--user-model", signal) };
       const task = await untilAborted(tasks.benchmark.part.prepare(item, context), signal);
       if (typeof task?.prompt === "string") return task;
       throw new LacunaError("invalid", `prepare of ${tasks.benchmark.name} must return an object with a prompt.`);
