@@ -13,25 +13,26 @@ export function encodingOf([first, second]: Uint8Array): Encoding {
 /** Takes a file's chunks in order, and gives their text without the BOM. */
 export type Decoder = (chunk: Uint8Array, options?: { more: boolean }) => string;
 
+/** The file seems to be text, but in a code page or with damaged bytes. */
+export class EncodingError extends LacunaError {}
+
+const advice = 'Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8"), or convert it with iconv.';
+
 /** A decoder that refuses what is not Unicode text. `name` is the file, as the message should call it. */
 export function decoderFor(name: string, firstChunk: Uint8Array): Decoder {
   const decoder = new TextDecoder(encodingOf(firstChunk), { fatal: true });
-  const refuse = (problem: string): never => {
-    const advice = 'Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8"), or convert it with iconv.';
-    throw new LacunaError("invalid", `${name} ${problem}. ${advice}`);
-  };
   return (chunk, options) => {
-    let text: string;
     try {
-      text = decoder.decode(chunk, { stream: options?.more ?? false });
+      const text = decoder.decode(chunk, { stream: options?.more ?? false });
+      // UTF-16 without a BOM can be valid UTF-8, with a NUL after each letter.
+      if (!text.includes("\0")) return text;
     } catch (error) {
       if (!(error instanceof TypeError)) throw error;
-      return refuse("is not UTF-8 text: it is in another encoding, damaged or binary");
+      const message = `${name} is not UTF-8 text: it is in another encoding, or damaged. ${advice}`;
+      if (!chunk.includes(0)) throw new EncodingError("invalid", message);
     }
-    // UTF-16 without a BOM can be valid UTF-8, with a NUL after each letter.
-    return text.includes("\0")
-      ? refuse("is not UTF-8 text: it holds NUL bytes, so it is binary, or UTF-16 without a BOM")
-      : text;
+    const why = "With its NUL bytes it is not text, or else UTF-16 without a BOM";
+    throw new LacunaError("invalid", `${name} is not UTF-8 text. ${why}. ${advice}`);
   };
 }
 

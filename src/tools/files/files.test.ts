@@ -31,7 +31,7 @@ it("reads in pages that fit a cell's output, and names what it cannot read", asy
   expect(await files.read("empty")).toBe("[empty is empty]");
   await expect(files.read("long", 5001)).rejects.toThrow("only 5000 lines");
   await expect(files.read("long", { from: 1 } as never)).rejects.toThrow("as numbers");
-  await expect(files.read("binary")).rejects.toThrow("binary is not UTF-8 text");
+  await expect(files.read("binary")).rejects.toThrow("not text");
   expect((await files.image("binary")).mediaType).toBe("image/gif");
   await expect(files.read("gone")).rejects.toThrow("no such file");
 });
@@ -81,11 +81,11 @@ it.each<[string, (text: string) => Buffer]>([
 it.each([
   ["GBK", Buffer.from("2320d6d0cec40a78203d20310a", "hex")],
   ["Latin-1", Buffer.from("# café\nx = 1\n", "latin1")],
-  ["UTF-16 without a BOM", Buffer.from("x = 1\n", "utf16le")],
 ])("neither shows nor rewrites a file in %s", async (_, content) => {
   const { files, bytes } = open({ "a.py": content });
   const refusal = /^a\.py is not .*Save it as UTF-8/;
-  await expect(files.read("a.py")).rejects.toThrow(refusal);
+  expect(await files.read("a.py")).toMatch(/^\[a\.py is not UTF-8 text: it is in another encoding.*]$/);
+  await expect(files.text("a.py")).rejects.toThrow(refusal);
   await expect(files.replace("a.py", "1", "2")).rejects.toThrow(refusal);
   await expect(files.write("a.py", "x = 2\n")).rejects.toThrow(refusal);
   expect(bytes("a.py")).toEqual(content);

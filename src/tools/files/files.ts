@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Attachment, attach } from "../../agent/extend.ts";
 import type { Environment } from "../../environment/environment.ts";
+import { EncodingError } from "../../values/decode.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { Image } from "../../values/media.ts";
 import { callback, checkOptions, optionsOf } from "../../values/options.ts";
@@ -59,7 +60,13 @@ export class Files implements AsyncDisposable {
 
   /** Numbered lines, for you to read: as many as fit in one cell's output. */
   async read(path: string, firstLine = 1, lastLine: number = Infinity): Promise<string> {
-    return page(path, await this.text(path), firstLine, lastLine);
+    try {
+      return page(path, await this.text(path), firstLine, lastLine);
+    } catch (error) {
+      // A note, so that a cell which reads several files still shows the others.
+      if (error instanceof EncodingError) return `[${error.message}]`;
+      throw error;
+    }
   }
 
   /** The whole text, to compute on. */
