@@ -115,6 +115,6 @@ export async function sizeOf(path: string): Promise<number> {
 
 export async function sha256Of(path: string): Promise<string> {
   const hash = createHash("sha256");
-  for await (const chunk of createReadStream(path)) hash.update(chunk);
+  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 22 })) hash.update(chunk);
   return hash.digest("hex");
 }
