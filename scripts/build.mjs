@@ -1,15 +1,23 @@
 import { execSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
-import { build } from "esbuild";
+import { chmodSync, rmSync, writeFileSync } from "node:fs";
+import { tsImport } from "tsx/esm/api";
 import { bundleViewer } from "./viewer.mjs";
 
 rmSync("dist", { recursive: true, force: true });
 execSync("tsc -p tsconfig.build.json", { stdio: "inherit" });
 await bundleViewer();
 
-// The sandbox's guest can read none of the package's files, so it is sent to its process as one script.
-const guest = "dist/cells/sandbox/child/main.js";
-await build({ entryPoints: [guest], outfile: guest, allowOverwrite: true, bundle: true, platform: "node" });
+// Confined code can read none of the package's files, so its scripts are bundled, and held as text.
+const scripts = await tsImport("../src/cells/sandbox/scripts.ts", import.meta.url);
+const texts = Object.entries(scripts).map(
+  async ([name, make]) => `export const ${name} = async () => ${JSON.stringify(await make())};\n`,
+);
+writeFileSync("dist/cells/sandbox/scripts.js", (await Promise.all(texts)).join(""));
+for (const bundled of ["child", "quickjs/node", "quickjs/web"])
+  rmSync(`dist/cells/sandbox/${bundled}`, { recursive: true });
+for (const bundled of ["guest", "setup", "worker", "engine", "natives"]) {
+  for (const ending of ["js", "d.ts"]) rmSync(`dist/cells/sandbox/quickjs/${bundled}.${ending}`);
+}
 
 chmodSync("dist/cli/main.js", 0o755);
 // The package ships no sources, so its own agents need their contracts written out.

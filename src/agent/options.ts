@@ -54,8 +54,9 @@ export interface AgentOptions extends SharedOptions {
   /** Whether cells are type-checked before they run. Default: true. */
   check?: boolean | undefined;
   /**
-   * Runs cells in a confined process, where they still work on the caller's own objects. An object opens paths and
-   * hosts, and sets caps. Beneath a sandboxed agent, `false` is ignored. Default: the calling agent's, else false.
+   * Where cells run. By default that is QuickJS in a worker thread, confined. `true` is a V8 process that the operating
+   * system confines, which computes faster, and an object opens paths and hosts to it and sets caps. `false` is your own
+   * realm, which is no security boundary. A subagent is never less confined than its caller.
    */
   sandbox?: boolean | CellSandbox | undefined;
   /** A SQLite path, a `postgres://` URL or a `Store`. Default: `LACUNA_STORE`, else nothing is written. */

@@ -31,11 +31,9 @@ export function planCall(
     given,
     ...agents.map(({ options }) => options),
     parent?.plan.options,
-    // Work that a cell left behind stays confined, though its call has ended.
-    { sandbox: enclosingCall.value?.plan.options.sandbox },
     { model: process.env.LACUNA_MODEL || undefined },
   ];
-  const options = resolveOptions(forced, sources);
+  const options = { ...resolveOptions(forced, sources), sandbox: sandboxOf(forced, agents) };
   const onEvents = [given.onEvent, forced?.onEvent].filter((listener) => listener !== undefined);
   return {
     ...work,
@@ -60,7 +58,10 @@ export function planCall(
 }
 
 /** Takes each option, and each single limit and setting, from the first source that has it. */
-function resolveOptions(forced: AgentOptions | undefined, nearestFirst: (AgentOptions | undefined)[]): ResolvedOptions {
+function resolveOptions(
+  forced: AgentOptions | undefined,
+  nearestFirst: (AgentOptions | undefined)[],
+): Omit<ResolvedOptions, "sandbox"> {
   const sources = [forced, ...nearestFirst];
   const { model, heartbeatSeconds, approve, imports, check } = merged(sources);
   return {
@@ -69,12 +70,20 @@ function resolveOptions(forced: AgentOptions | undefined, nearestFirst: (AgentOp
     approve,
     imports,
     check,
-    // A subagent cannot leave its caller's sandbox, so `false` never outranks one.
-    sandbox: sources.find((source) => source?.sandbox)?.sandbox,
     middleware: stacked([forced, ...nearestFirst.toReversed()]),
     settings: merged(sources.map((source) => source?.settings)),
     limits: merged(sources.map((source) => source?.limits)),
   };
+}
+
+/**
+ * A subagent is never less confined than its caller. So a process that anyone asks for wins, and only the outermost
+ * caller can ask for inline cells. That is the enclosing call, even if it has ended and left this work behind.
+ */
+function sandboxOf(forced: AgentOptions | undefined, nearestFirst: readonly Core[]): AgentOptions["sandbox"] {
+  const enclosing = enclosingCall.value?.plan.options;
+  const asked = [forced, ...nearestFirst.map(({ options }) => options), enclosing].find((source) => source?.sandbox);
+  return (asked ?? enclosing ?? merged([forced, nearestFirst.at(-1)?.options])).sandbox;
 }
 
 /** A subagent cannot drop its caller's guard, so all middleware applies. A layer that both name runs once. */

@@ -77,3 +77,15 @@ export function trace(error: unknown, own: Source, sources: ReadonlyMap<string, 
   if (line && !frames.some(({ file }) => file === own.file)) shown.push(quote(own, line));
   return shown.join("");
 }
+
+/** QuickJS does not say what was not a function, so this names what the first line that `trace` quotes calls. */
+export function withCallee(explanation: string): string {
+  const line = /^TypeError: not a function\n {2}at line [^:]*: (.*)/.exec(explanation)?.[1];
+  const calls = line?.match(/(?<![\w$]|function\s)\.?[\w$]+(\??\.[\w$]+)*(?=\()/g) ?? [];
+  const callees = [...new Set(calls)].filter(
+    (name) => !/^(if|for|while|switch|catch|function|async|await)$/.test(name),
+  );
+  if (callees.length === 0) return explanation;
+  const subject = callees.length > 1 ? `One of ${callees.join(", ")}` : callees[0];
+  return explanation.replace("not a function", () => `${subject} is not a function`);
+}

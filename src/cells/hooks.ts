@@ -7,8 +7,10 @@ export interface Hooks {
   /** `check` for a listener, which returns true instead of throwing into the host's code. */
   skip(): boolean;
   /** Around an `await`. */
-  pause<T>(value: T, topLevelLine?: number): T;
+  pause(value: unknown, topLevelLine?: number): unknown;
   resume<T>(value: T, isTopLevel?: boolean): T;
+  /** Around what a `for await` loops over. */
+  iterate(iterable: unknown): unknown;
   /** Notes the line, for errors that have no stack. */
   at(line: number): void;
   /** `this` in a plain function. */

@@ -1,5 +1,5 @@
 import type { Cell, Executor, Scope } from "./executor.ts";
-import { locateListed } from "./modules.ts";
+import { importFromProject, requireFromProject } from "./modules.ts";
 import { Runtime } from "./runtime.ts";
 import { transformCell, transformEval } from "./transform.ts";
 
@@ -13,6 +13,7 @@ class Inline extends Runtime implements Executor {
 export function openInline(scope: Scope): Executor {
   return new Inline(scope, {
     transform: transformEval,
-    import: async (name) => import(await locateListed(name, scope.imports)),
+    import: importFromProject,
+    require: requireFromProject,
   });
 }

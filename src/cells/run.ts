@@ -1,7 +1,7 @@
 import { types } from "node:util";
 import { type Account, charge, computing, type Meter, thenRest } from "./clock.ts";
 import type { Cell, Outcome, Scope } from "./executor.ts";
-import { headline, type Source, trace } from "./explain.ts";
+import { headline, type Source, trace, withCallee } from "./explain.ts";
 import { Output } from "./output.ts";
 import type { TimerOwner, Timers } from "./timers.ts";
 import { Halt, type Owner, owners, warn } from "./unhandled.ts";
@@ -77,7 +77,8 @@ export class Run implements Cell, Account, Owner, TimerOwner {
   }
 
   explain(error: unknown, line?: number): string {
-    return headline(error, this.shared.scope.membersOf) + trace(error, this.source, this.shared.sources, line);
+    const { scope, sources } = this.shared;
+    return withCallee(headline(error, scope.membersOf) + trace(error, this.source, sources, line));
   }
 
   report(error: unknown): void {

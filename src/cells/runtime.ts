@@ -6,18 +6,23 @@ import { computing, type Meter, rest, thenRest } from "./clock.ts";
 import type { Cell, Outcome, Scope } from "./executor.ts";
 import { CellSyntaxError, sourceOf } from "./explain.ts";
 import { type Hooks, parameters } from "./hooks.ts";
-import { requireListed } from "./modules.ts";
+import { listed } from "./imports.ts";
 import { cellConsole, display, Output } from "./output.ts";
 import { closedReason, Run, type Shared } from "./run.ts";
 import { Timers } from "./timers.ts";
 import { catchUnhandled, Halt, owners } from "./unhandled.ts";
 import { createVariables, setVariable, type Variables } from "./variables.ts";
 
-/** What differs between the host's process and the sandbox's, which has no parser and no resolver of its own. */
-interface Embedding {
+/** What differs between the places where cells run. A confined one has no parser and no resolver of its own. */
+export interface Embedding {
   /** Transforms code that a cell evaluates. */
   transform(code: string): string;
-  import(name: unknown): Promise<Record<string, unknown>>;
+  /** These two are given only names that `imports` lists. */
+  import(name: string): Promise<Record<string, unknown>>;
+  require(name: string): unknown;
+  /** For an engine that cannot follow `await` and `for await` by itself. Each gives what to await or loop over instead. */
+  awaiting?(value: unknown): unknown;
+  iterating?(iterable: unknown): unknown;
   write?: Shared["write"];
   builtIns?: Variables;
 }
@@ -99,7 +104,11 @@ export class Runtime {
   async #execute(run: Run, body: string | Promise<string>): Promise<Outcome> {
     const { scope, meter } = this.#shared;
     try {
-      const cell = compile<Promise<Result>>("async function", await body, run.source.file);
+      const cell = compile<Promise<Result>>(
+        "async function",
+        typeof body === "string" ? body : await body,
+        run.source.file,
+      );
       const pending = thenRest(() => {
         run.check();
         return cell(this.#variables, this.#hooks(run), meter).call(scope.self);
@@ -125,6 +134,7 @@ export class Runtime {
   }
 
   #hooks(definer: Run): Hooks {
+    const { awaiting, iterating } = this.#embedding;
     let heir: Run | undefined;
     const current = (): Run => {
       const run = this.#own(owners.getStore());
@@ -145,8 +155,9 @@ export class Runtime {
         if (line) definer.line = line;
         // A stretch that `finish` is unwinding must last until the stack is empty.
         if (!current().hasFinished) rest();
-        return value;
+        return awaiting ? awaiting(value) : value;
       },
+      iterate: iterating ?? ((iterable) => iterable),
       resume: (value, isTopLevel) => {
         current().check(isTopLevel);
         return value;
@@ -156,13 +167,17 @@ export class Runtime {
       },
       receiver: (value) => (value === undefined || value === globalThis ? this.#global : value),
       print: (text) => (Object.hasOwn(this.#variables, "doc") ? undefined : current().write(String(text))),
-      import: this.#embedding.import,
+      import: (name) => this.#import(name),
       bind: (name, names) => this.#bind(definer, name, names),
     };
   }
 
+  async #import(name: unknown): Promise<Record<string, unknown>> {
+    return this.#embedding.import(listed(name, this.#shared.scope.imports));
+  }
+
   async #bind(run: Run, name: string, names: [exported: string, local: string][]): Promise<void> {
-    const module = await this.#embedding.import(name);
+    const module = await this.#import(name);
     if (run.isStopped) throw new Halt(closedReason);
     for (const [exported, local] of names) {
       // Node cannot list every export of a CommonJS module.
@@ -197,7 +212,7 @@ export class Runtime {
       console: cellConsole((line) => this.#caller().write(line), scope),
       eval: evaluate,
       Function: Object.assign(makeFunction, { prototype: Function.prototype }),
-      require: guarded((name: unknown) => requireListed(name, scope.imports)),
+      require: guarded((name: unknown) => this.#embedding.require(listed(name, scope.imports))),
       finish: (value: unknown) => this.#caller().finish(value),
       say: guarded((text: unknown) => scope.say(typeof text === "string" ? text : display(text, scope))),
       doc: guarded((subject: unknown) => scope.doc(subject)),

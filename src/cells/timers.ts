@@ -16,7 +16,7 @@ interface Pending {
 }
 
 function isResolver(callback: Callback): boolean {
-  return callback.name === "" && Function.prototype.toString.call(callback).endsWith("{ [native code] }");
+  return callback.name === "" && /\{\s*\[native code\]\s*\}$/.test(Function.prototype.toString.call(callback));
 }
 
 /** The timers of one call's cells. */

@@ -247,6 +247,7 @@ class Rewriter {
     const callsBefore = this.#calls;
     return this.#splice(node, (child) => {
       const text = this.#emit(child);
+      if (node.type === "ForOfStatement" && node.await && child === node.right) return ` ${hooks}.iterate(${text})`;
       if (child !== node.body) return text;
       const isSlow = this.#calls > callsBefore || node.type === "DoWhileStatement" || this.#isCall(node);
       const quick = `if((${steps}=(${steps}+1)&1023)===0)${this.#check()}`;

@@ -167,7 +167,7 @@ export function executorSuite(open: (scope: Scope) => Executor | Promise<Executo
       const { run } = await start({ variables: { Vault } });
       expect((await run("class P { x = 1 } new P()")).preview).toBe("P {x: 1}");
       expect(await run("class V extends Vault {} new V()")).toMatchObject(
-        confined ? { error: expect.stringContaining("not a constructor") } : { preview: "V" },
+        confined ? { error: expect.stringMatching(/not a constructor|must be constructor/) } : { preview: "V" },
       );
     });
 
@@ -194,7 +194,7 @@ export function executorSuite(open: (scope: Scope) => Executor | Promise<Executo
       ["1\nimport fs from 'node:fs'", /Cannot import "node:fs". No modules.*\n {2}at line 2/],
       ["await import('node:fs')", /Cannot import/],
       ["require('fs')", /Cannot import/],
-      ["Object.freeze({ a: 1 }).a = 2", /read only/],
+      ["Object.freeze({ a: 1 }).a = 2", /read.only/],
       ["function f() { f() } f()", /^RangeError: .*\n {2}at line 1: [^\n]*$/],
     ])("%j names the cell's line", async (code, expected) => {
       expect((await (await start()).run(code)).error).toMatch(expected);

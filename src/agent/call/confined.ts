@@ -84,6 +84,6 @@ async function open(call: Call | undefined, imports: readonly string[]): Promise
     outputChars: defaultLimits.outputChars,
     ...{ say: refuse, doc: refuse, show: refuse, ask: refuse, beforeFinish: refuse },
   };
-  if (call) return (await import("./sandbox.ts")).openConfined(call, scope);
+  if (call) return (await import("./sandbox.ts")).openConfined(call, scope, "process");
   return (await import("../../cells/sandbox/index.ts")).openSandbox(scope);
 }

@@ -1,5 +1,5 @@
 import type { Executor, Scope } from "../../cells/executor.ts";
-import { fixedMembers, openSandbox } from "../../cells/sandbox/index.ts";
+import { fixedMembers, openQuickjs, openSandbox } from "../../cells/sandbox/index.ts";
 import { notes } from "../../prompt/wording.ts";
 import type { Member, MembersOf } from "../../values/declared.ts";
 import { guardMethods, guardReachable } from "../control/intercept.ts";
@@ -17,16 +17,17 @@ const harness = new Map<unknown, Member[]>([
   [Job.prototype, fixedMembers("cancel then", "", "id name status value")],
 ]);
 
-/** Opens the sandboxed executor for a call. */
+/** Opens a confined executor for a call. */
 export function openConfined(
   { plan, log, gate }: Pick<Call, "plan" | "log" | "gate">,
   scope: Scope,
+  place: "quickjs" | "process",
 ): Promise<Executor> {
   const { sandbox, approve } = plan.options;
   const membersOf: Scope["membersOf"] = (value) => harness.get(Object.getPrototypeOf(value)) ?? scope.membersOf(value);
   const opened = typeof sandbox === "object" ? notes.opened(sandbox) : "";
   if (opened) log.emit({ type: "note", text: opened });
-  return openSandbox(
+  return (place === "process" ? openSandbox : openQuickjs)(
     { ...scope, membersOf },
     {
       ...(typeof sandbox === "object" && sandbox),

@@ -47,9 +47,10 @@ export async function openScope(call: Call, beforeFinish: () => void): Promise<O
     beforeFinish,
   };
   const checking = check ? await import("../../cells/check/index.ts") : undefined;
-  const executor = sandbox
-    ? await (await import("./sandbox.ts")).openConfined(call, scope)
-    : (await import("../../cells/inline.ts")).openInline(scope);
+  const executor =
+    sandbox === false
+      ? (await import("../../cells/inline.ts")).openInline(scope)
+      : await (await import("./sandbox.ts")).openConfined(call, scope, sandbox ? "process" : "quickjs");
   const checker = plan.shapes && checking?.openChecker({ shapes: plan.shapes, imports, fields: declared });
   return { executor, checker, takeShown: () => shown.splice(0) };
 }

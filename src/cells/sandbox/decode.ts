@@ -21,7 +21,7 @@ export interface Peer {
   method(object: object, name: string): unknown;
 }
 
-/** Stands for a value that cannot leave the cell's process. Handed back to a cell, it is that value again. */
+/** Stands for a value that cannot leave the cell's sandbox. Handed back to a cell, it is that value again. */
 class CellValue {}
 
 /** The stack says that it is a cell's, so that it cannot crash the host from inside a listener. */

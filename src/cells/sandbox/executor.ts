@@ -24,16 +24,18 @@ const textChars = 20_000;
 export interface Setup {
   connect(): Promise<Channel>;
   /** Takes the compiled code of a child that has run no cell, to speed the start of later ones. */
-  keepCompiled(base64: string): void;
+  keepCompiled?(base64: string): void;
   memoryMb: number;
   hasFetch: boolean;
+  /** Whether the modules in `imports` are loaded by the host, and handed over like its other objects. */
+  lendsModules: boolean;
   /** Makes sure that an object's `@confirm` methods will ask. */
   guard(target: object): void;
   /** Whether a method awaits the functions that it is given. Those never hold up the host. */
   awaits(target: object, method: string): Awaiting;
 }
 
-/** Runs cells in a child process, and starts another when one is lost. */
+/** Runs cells in a confined guest, and starts another when one is lost. */
 export class Sandbox implements Executor {
   readonly #scope: Scope;
   readonly #setup: Setup;
@@ -108,7 +110,7 @@ export class Sandbox implements Executor {
         session.post("variables");
         let waits = 0;
         timer = setInterval(() => {
-          if ((session.hasStarted && !this.#isCopying) || ++waits * graceMs > copyMs) resolve();
+          if ((session.hasStarted && !this.#isCopying && !session.isAsleep) || ++waits * graceMs > copyMs) resolve();
         }, graceMs);
       });
       clearInterval(timer);
@@ -147,7 +149,8 @@ export class Sandbox implements Executor {
     // Ticks are counted, not time, so that a host that was itself held up does not blame the child.
     let silent = 0;
     this.#watchdog = setInterval(() => {
-      silent = session.hasStarted && session.isRinging ? silent + 1 : 0;
+      silent = session.hasStarted && session.isRinging && !channel.isAsleep ? silent + 1 : 0;
+      if (channel.isAsleep) return;
       if (silent * tickMs < cellSeconds * 1000 + graceMs) return session.ring();
       const hint = "in code that cannot be interrupted, such as a regular expression";
       this.#break(`computed for more than ${cellSeconds} s, the limit (cellSeconds), ${hint}`);
@@ -167,7 +170,7 @@ export class Sandbox implements Executor {
     const lost = [...this.#names].filter((name) => !kept.has(name));
     const list = (names: Iterable<string>): string => clip([...names].join(", "), 2000);
     const message = [
-      `The cell's process ${clip(how, 1000).replace(/\s+/g, " ")}. It was ended, with its timers and jobs, and the next cell gets a new one.`,
+      `The cell's sandbox ${clip(how, 1000).replace(/\s+/g, " ")}. It was ended, with its timers and jobs, and the next cell gets a new one.`,
       lost.length > 0 ? `These variables were lost: ${list(lost)}, and any` : "Lost: any variables",
       "that the last cell made. Changes to `this` and to the objects you were given are kept.",
       this.#given.size > 0 ? `These name what they named at the start: ${list(this.#given.keys())}.` : "",
@@ -185,7 +188,7 @@ export class Sandbox implements Executor {
     switch (operation) {
       case "compiled":
         if (session.hasStarted) throw new Breach("sent compiled code after it had been given work");
-        this.#setup.keepCompiled(text(args[0]));
+        this.#setup.keepCompiled?.(text(args[0]));
         return null;
       case "write":
         cell?.write(text(args[0]));
@@ -206,11 +209,7 @@ export class Sandbox implements Executor {
         this.#savers.shift()?.();
         return null;
       default:
-        return operate(
-          { scope: this.#scope, access: this.#access, session, awaits: this.#setup.awaits },
-          operation,
-          args,
-        );
+        return operate({ ...this.#setup, scope: this.#scope, access: this.#access, session }, operation, args);
     }
   }
 

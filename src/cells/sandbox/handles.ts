@@ -23,7 +23,7 @@ const rowTextChars = 500;
 const shownItems = 400;
 const plainType: HandleType = { kind: "plain", name: "Object", members: [], protocols: [] };
 
-/** Ends the child: it broke the protocol or a cap. The message completes "The cell's process …". */
+/** Ends the child: it broke the protocol or a cap. The message completes "The cell's sandbox …". */
 export class Breach extends Error {}
 
 /** The objects that the child can name, and the way to it for host values. Those that it made have ids below zero. */

@@ -1,7 +1,8 @@
 // What the child can ask of host objects and of the scope. Arguments arrive decoded, and unchecked.
 import { isMedia } from "../../values/media.ts";
 import type { Scope } from "../executor.ts";
-import { locateListed } from "../modules.ts";
+import { listed } from "../imports.ts";
+import { importFromProject, locateInProject, requireFromProject } from "../modules.ts";
 import type { Access } from "./access.ts";
 import { text } from "./decode.ts";
 import { Breach } from "./handles.ts";
@@ -14,6 +15,7 @@ interface Reach {
   access: Access;
   session: Session;
   awaits(target: object, method: string): Awaiting;
+  lendsModules: boolean;
 }
 
 function object(value: unknown): object {
@@ -53,7 +55,11 @@ export function operate(reach: Reach, operation: string, args: unknown[]): Wire 
   }
 }
 
-function evaluate({ scope, access, session, awaits }: Reach, operation: string, args: unknown[]): unknown {
+function evaluate(
+  { scope, access, session, awaits, lendsModules }: Reach,
+  operation: string,
+  args: unknown[],
+): unknown {
   const [target, key, ...rest] = args;
   switch (operation) {
     case "get":
@@ -83,7 +89,12 @@ function evaluate({ scope, access, session, awaits }: Reach, operation: string, 
     case "transform":
       return prepareEval(text(target));
     case "locate":
-      return locateListed(text(target), scope.imports);
+      return locateInProject(listed(target, scope.imports));
+    case "import":
+    case "require":
+      // A process loads its modules itself. The host's `node:fs` would take it past the paths that were opened.
+      if (!lendsModules) throw new Breach("asked for a module of the host's");
+      return (operation === "import" ? importFromProject : requireFromProject)(listed(target, scope.imports));
     case "say":
       return void scope.say(text(target));
     case "doc": {

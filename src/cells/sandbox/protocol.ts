@@ -47,6 +47,9 @@ export interface HandleType {
 /** A `listener` returns nothing, so the host can do without its answer. */
 export type Calling = "sync" | "listener" | "async";
 
+/** In the guest, the proxy that stands for a host object gives its handle under this key. */
+export const handleKey = Symbol("handle");
+
 export const descriptors = { data: 3, bell: 4 };
 export const maxMessageBytes = 32 * 2 ** 20;
 export const maxDepth = 500;

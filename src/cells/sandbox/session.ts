@@ -26,7 +26,7 @@ export interface SessionOptions {
   quotaBytes: number;
   /** Answers the operations that are not about the conversation itself. */
   serve(operation: string, args: unknown[], context: Context | undefined): Wire;
-  /** Must end the session. `how` completes "The cell's process …". */
+  /** Must end the session. `how` completes "The cell's sandbox …". */
   onBreak(how: string): void;
 }
 
@@ -93,6 +93,10 @@ export class Session implements Peer {
     if (this.ended !== undefined) return;
     this.#news.push(news);
     this.ring();
+  }
+
+  get isAsleep(): boolean {
+    return this.#options.channel.isAsleep === true;
   }
 
   ring(): void {

@@ -2,7 +2,7 @@ import { types } from "node:util";
 import type { Member } from "../../../values/declared.ts";
 import { Image } from "../../../values/media.ts";
 import { unread } from "../../../values/outline.ts";
-import { type HandleType, type Kind, maxPage, type Wire } from "../protocol.ts";
+import { type HandleType, handleKey, type Kind, maxPage, type Wire } from "../protocol.ts";
 import { cache, decode, quiet, raw, request, useCache } from "./link.ts";
 import { entry, Proxied } from "./table.ts";
 
@@ -18,7 +18,6 @@ type Method = (...args: unknown[]) => unknown;
 
 /** In a row or a page, a value that is fetched when it is read. */
 export const later = Symbol("later");
-const handleKey = Symbol("handle");
 
 /** The functions that stand for methods of host objects. */
 export const methods = new WeakMap<object, { owner: Handle; name: string }>();

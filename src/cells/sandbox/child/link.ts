@@ -1,11 +1,11 @@
 // The child's end of the line. A question blocks until it is answered, so host objects can be used synchronously.
 import { AsyncLocalStorage } from "node:async_hooks";
-import { readSync, writeSync } from "node:fs";
 import { setImmediate } from "node:timers";
 import { rest } from "../../clock.ts";
 import type { Cell } from "../../executor.ts";
 import { type Owner, owners } from "../../unhandled.ts";
-import { descriptors, type HandleType, maxMessageBytes, type Reply, type Wire } from "../protocol.ts";
+import { type HandleType, maxMessageBytes, type Reply, type Wire } from "../protocol.ts";
+import { platform } from "./platform.ts";
 import { find, twins } from "./table.ts";
 
 interface MessageEncoder {
@@ -54,39 +54,9 @@ export function useCache(): number {
   return cache.epoch;
 }
 
-const buffer = Buffer.allocUnsafe(2 ** 18);
-
-/** The host has gone, or half a message is lost. */
-function die(error?: unknown): never {
-  if (error) writeSync(2, String(error));
-  return process.exit(1);
-}
-
 function send(line: string): void {
   collect();
-  try {
-    const text = `${line}\n`;
-    let sent = writeSync(descriptors.data, text);
-    if (sent === Buffer.byteLength(text)) return;
-    for (const bytes = Buffer.from(text); sent < bytes.length; ) sent += writeSync(descriptors.data, bytes, sent);
-  } catch (error) {
-    die(error);
-  }
-}
-
-function receive(): Reply {
-  const chunks: Buffer[] = [];
-  try {
-    for (;;) {
-      const length = readSync(descriptors.data, buffer, 0, buffer.length, null);
-      if (length === 0) return die();
-      if (buffer[length - 1] === 10 && chunks.length === 0) return JSON.parse(buffer.toString(undefined, 0, length));
-      chunks.push(Buffer.from(buffer.subarray(0, length)));
-      if (buffer[length - 1] === 10) return JSON.parse(Buffer.concat(chunks).toString());
-    }
-  } catch (error) {
-    return die(error);
-  }
+  platform.send(line);
 }
 
 interface How<T> {
@@ -126,7 +96,7 @@ function reserveStack(frames: number): number {
 }
 
 export function request<T = unknown>(operation: string, args: readonly unknown[], how: How<T> = {}): T {
-  reserveStack(200);
+  reserveStack(platform.spareFrames);
   send(compose(operation, args, how));
   return answer(how);
 }
@@ -136,7 +106,7 @@ let ahead: { read(wire: Wire): void } | undefined;
 
 /** Sends a quiet question, for the host to answer while the cell goes on. `read` gets the answer before the next is sent. */
 export function requestAhead(operation: string, args: readonly unknown[], read: (wire: Wire) => void): void {
-  reserveStack(200);
+  reserveStack(platform.spareFrames);
   send(compose(operation, args, quiet));
   ahead = { read };
   useCache();
@@ -145,7 +115,7 @@ export function requestAhead(operation: string, args: readonly unknown[], read: 
 /** Takes the answer that is due to `read`, if it has not had it yet. */
 export function takeAhead(read: unknown): Wire {
   if (!ahead || ahead.read !== read) return undefined;
-  reserveStack(200);
+  reserveStack(platform.spareFrames);
   ahead = undefined;
   return answer(raw);
 }
@@ -164,7 +134,7 @@ export function collect(): void {
 
 function answer<T>(how: How<T>): T {
   for (;;) {
-    const [status, wire, patches, types, starts] = receive();
+    const [status, wire, patches, types, starts]: Reply = JSON.parse(platform.receive());
     codec.learn(types);
     if (!how.isQuiet || status === "call") cache.epoch++;
     let value: unknown;

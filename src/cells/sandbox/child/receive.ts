@@ -1,6 +1,6 @@
 // Turns what the host sends into values for a cell.
 import { type Outline, unread } from "../../../values/outline.ts";
-import { Halt } from "../../unhandled.ts";
+import { Halt, type Owner, owners } from "../../unhandled.ts";
 import { decodeBytes, decodeScalar, define, makeError, pairs, type Wire } from "../protocol.ts";
 import { handle, hostDate, refreshDate } from "./collections.ts";
 import { handleOf, later } from "./handle.ts";
@@ -33,7 +33,11 @@ export function decode(wire: Wire): unknown {
 }
 
 function expect(ticket: Wire): Promise<unknown> {
-  return new Promise((resolve, reject) => awaited.set(ticket, { resolve, reject }));
+  // If no one handles its failure, that is reported to the cell that was given the promise.
+  const owner = owners.getStore() as Owner;
+  return new Promise((resolve, reject) =>
+    awaited.set(ticket, { resolve, reject: (error) => owners.run(owner, reject, error) }),
+  );
 }
 
 function standIn([tag, , first, second]: Wire[]): object {

@@ -1,9 +1,19 @@
 // Turns a cell's values into what the host is sent.
 import { types } from "node:util";
 import { cellMark } from "../../../values/outline.ts";
-import { type Calling, encodeBytes, encodeScalar, isBytes, maxDepth, maxMessageBytes, type Wire } from "../protocol.ts";
+import {
+  bytesOf,
+  type Calling,
+  encodeBytes,
+  encodeScalar,
+  isBytes,
+  maxDepth,
+  maxMessageBytes,
+  type Wire,
+} from "../protocol.ts";
 import { handleOf, methods } from "./handle.ts";
 import { settle, tooLarge } from "./link.ts";
+import { platform } from "./platform.ts";
 import { forget, hold, ids, Kept, twins } from "./table.ts";
 
 let lastId = 0;
@@ -110,7 +120,13 @@ export class Encoder {
     }
     if (!(value instanceof Blob)) return undefined;
     const file = value instanceof File ? [value.name, value.lastModified] : [];
-    return ["blob", this.#id(value), this.encode(readNow(value).toString("base64")), value.type, ...file];
+    return [
+      "blob",
+      this.#id(value),
+      this.encode(bytesOf(platform.bytesOf(value)).toString("base64")),
+      value.type,
+      ...file,
+    ];
   }
 
   #live(value: object): Wire {
@@ -171,23 +187,4 @@ function callingOf(callee: object): Calling {
   if (types.isAsyncFunction(callee) && !types.isGeneratorFunction(callee)) return "async";
   // The transform starts each function with one of these two guards.
   return /\$ℓh\.(skip|check)\(/.exec(sourceOf(callee))?.[1] === "skip" ? "listener" : "sync";
-}
-
-/** Node has no public way to read a blob at once, and its own reader does so for one that is in memory. */
-function readNow(blob: Blob): Buffer {
-  const key = Object.getOwnPropertySymbols(blob).find(({ description }) => description === "kHandle");
-  const reader = key && Reflect.get(blob, key).getReader?.();
-  const parts: Buffer[] = [];
-  let size = 0;
-  for (let pulls = 0; reader && size < blob.size && pulls < 1e6; pulls++) {
-    let isAnswered = false;
-    reader.pull((_: number, part?: ArrayBuffer) => {
-      isAnswered = true;
-      if (part) parts.push(Buffer.from(part));
-      size += part?.byteLength ?? 0;
-    });
-    if (!isAnswered) break;
-  }
-  if (size < blob.size) throw new TypeError("This Blob is not in memory. Use new Blob([await blob.arrayBuffer()]).");
-  return Buffer.concat(parts);
 }

@@ -1,9 +1,8 @@
 // Tells the host which of its objects the child no longer holds.
 import { performance } from "node:perf_hooks";
-import { setFlagsFromString } from "node:v8";
-import { createContext, runInContext } from "node:vm";
 import { Handle } from "./handle.ts";
 import { cache, collect, quiet, request } from "./link.ts";
+import { platform } from "./platform.ts";
 import { entry, forget, fresh, standIns, twins } from "./table.ts";
 
 /** Past this many properties, the oldest twins become plain copies. */
@@ -22,7 +21,6 @@ let tidiedAt = performance.now();
 /** A cell has ended since the last sweep, and may have let go of older handles. */
 export const unswept = { hasRun: false };
 let isTidying = false;
-let collectGarbage: (() => void) | undefined;
 
 /** A handle is small here and its object may be large there, so this does not wait for the collector to feel the need. */
 export function tidyIfDue(): void {
@@ -67,13 +65,7 @@ function weaken(): void {
 
 function sweep(): void {
   weaken();
-  if (!collectGarbage) {
-    setFlagsFromString("--expose-gc");
-    const context = createContext({}, { microtaskMode: "afterEvaluate" });
-    // A weak reference holds its object until a microtask checkpoint. This context has its own, after each script.
-    collectGarbage = (): void => void ["0", "gc()"].map((script) => runInContext(script, context));
-  }
-  collectGarbage();
+  platform.collectGarbage();
   const gone = weak.filter((id) => !entry(id));
   weak = weak.filter((id) => entry(id));
   for (const id of gone) standIns[id] = undefined;

@@ -54,7 +54,14 @@ async function run({ target, task, media, hasUser, limits, model }: Order): Prom
     contextTokens: model.contextTokens,
     priced: async () => model.priced,
   };
-  const forced: AgentOptions = { model: relayed, limits, store: "", onEvent: (event) => host.tell("event", event) };
+  // The whole process is confined already.
+  const forced: AgentOptions = {
+    model: relayed,
+    limits,
+    store: "",
+    sandbox: false,
+    onEvent: (event) => host.tell("event", event),
+  };
   const harness = await load(target);
   const context = { call, signal: new AbortController().signal } as HarnessContext;
   return asJson((await withOptions(forced, () => harness.run(whole, context))).answer);

@@ -1,5 +1,4 @@
-// The confined process: the runtime of inline cells, with handles in place of the host's objects.
-import { Socket } from "node:net";
+// The guest of both confined modes: the runtime of inline cells, with handles in place of the host's objects.
 import { setImmediate } from "node:timers";
 import { foreign } from "../../../values/preview.ts";
 import { clip } from "../../../values/text.ts";
@@ -7,10 +6,11 @@ import type { Cell, Outcome } from "../../executor.ts";
 import { headline } from "../../explain.ts";
 import { Runtime } from "../../runtime.ts";
 import type { Owner } from "../../unhandled.ts";
-import { descriptors, maxMessageBytes, type Wire } from "../protocol.ts";
+import { maxMessageBytes, type Wire } from "../protocol.ts";
 import { detached } from "./collections.ts";
 import { learn } from "./handle.ts";
 import { cells, connect, places, quiet, request, start } from "./link.ts";
+import { type Platform, platform, usePlatform } from "./platform.ts";
 import { awaited, decode, outlineOfHandle } from "./receive.ts";
 import { Encoder } from "./send.ts";
 import { Kept, twins } from "./table.ts";
@@ -22,10 +22,7 @@ const batchChars = 65_536;
 /** A cell's last value is of use to the host only when the cell became a job, so a large one stays here. */
 const valueBytes = 100_000;
 
-type Import = (url: string) => Promise<Record<string, unknown>>;
-
 let executor: Runtime;
-let importUrl: Import;
 const placesOfCells = new WeakMap<object, number>();
 const log = { cell: {} as object, lines: [] as string[], chars: 0, count: 0 };
 
@@ -63,10 +60,10 @@ function open([self, cellSeconds, outputChars, hasFetch, ...imports]: unknown[])
     ...(hasFetch === true && { fetch: (...args: Parameters<typeof fetch>) => fetch(...args) }),
   };
   executor = new Runtime(scope, {
+    ...platform,
     write,
     builtIns,
     transform: (code) => request("transform", [code], quiet),
-    import: async (name) => importUrl(await request("locate", [String(name)], quiet)),
   });
 }
 
@@ -132,7 +129,8 @@ function hear([kind, ...args]: unknown[]): void {
   }
 }
 
-function poll(): void {
+/** Fetches the host's news and acts on it. */
+export function poll(): void {
   const read = (wire: Wire): unknown[][] => (wire as Wire[][]).map((news) => news.map(decode));
   let all: unknown[][];
   try {
@@ -144,15 +142,8 @@ function poll(): void {
   for (const news of all) hear(news);
 }
 
-/** A script cannot import by itself. `compiled` is what V8 made of this program, if the host does not have that yet. */
-export function main(load: Import, compiled?: Buffer): void {
-  importUrl = load;
+export function startGuest(given: Platform): void {
+  usePlatform(given);
   connect({ encoder: () => new Encoder(), decode, learn, tidy: tidyIfDue });
-  if (compiled) request("compiled", [compiled.toString("base64")], quiet);
   foreign.outlineOf = outlineOfHandle;
-  poll();
-  // A cell that is already waiting starts first.
-  setImmediate(() =>
-    new Socket({ fd: descriptors.bell, writable: false }).on("data", poll).on("close", () => process.exit()),
-  );
 }

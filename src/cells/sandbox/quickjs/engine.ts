@@ -1,0 +1,165 @@
+// One instance of QuickJS in a worker. Guests take turns in it: each is nothing but the contents of its memory.
+import { type HostFunction, type JSValueHandle, MAX_STACK_SIZE, QuickJS, type QuickJSOptions } from "quickjs-wasi";
+import { type Entry, entryName, type Image, type Natives, type Saved } from "./messages.ts";
+
+const pageBytes = 4096;
+const wasmPageBytes = 65_536;
+/** Free heap in the image, so that a small guest never grows the memory, which cannot shrink again. */
+const spareBytes = 768 * 1024;
+
+export interface EngineOptions {
+  wasm: WebAssembly.Module;
+  memoryBytes: number;
+  natives: Pick<Natives, "send" | "receive" | "web">;
+  shouldStop(): boolean;
+}
+
+export class Engine {
+  readonly #options: EngineOptions;
+  #vm!: QuickJS;
+  #image!: Image;
+  /** What the last native function returned, which QuickJS has taken its own reference to by the next. */
+  #returned: JSValueHandle | undefined;
+
+  private constructor(options: EngineOptions) {
+    this.#options = options;
+  }
+
+  static async open(options: EngineOptions, start: Image | { script: string }): Promise<Engine> {
+    const engine = new Engine(options);
+    engine.#image = "script" in start ? await engine.#makeImage(start.script) : start;
+    await engine.renew();
+    return engine;
+  }
+
+  get image(): Image {
+    return this.#image;
+  }
+
+  get byteLength(): number {
+    return this.#memory.buffer.byteLength;
+  }
+
+  /** The library can restore a guest only into a new instance, which takes several times as long as this swap. */
+  get #memory(): WebAssembly.Memory {
+    return this.#vm._getMemory();
+  }
+
+  /** Replaces whatever the memory holds with a guest, or with a new one. */
+  async load(saved: Saved | undefined): Promise<void> {
+    const image = this.#image.memory;
+    const byteLength = saved?.byteLength ?? image.byteLength;
+    if (this.byteLength > byteLength) await this.renew();
+    this.#memory.grow((byteLength - this.byteLength) / wasmPageBytes);
+    const memory = new Uint8Array(this.#memory.buffer);
+    for (const [from, to] of this.#liveRanges(image.byteLength)) memory.set(image.subarray(from, to), from);
+    for (const [index, offset] of saved?.offsets.entries() ?? []) {
+      memory.set(saved?.pages.subarray(index * pageBytes, (index + 1) * pageBytes) ?? [], offset);
+    }
+  }
+
+  save(): Saved {
+    const memory = Buffer.from(this.#memory.buffer);
+    const image = this.#image.memory;
+    const offsets: number[] = [];
+    for (const [from, to] of this.#liveRanges(memory.byteLength)) {
+      for (let at = from; at < to; at += pageBytes) {
+        const end = at + pageBytes;
+        if (end > image.byteLength || memory.compare(image, at, end, at, end) !== 0) offsets.push(at);
+      }
+    }
+    const pages = new Uint8Array(offsets.length * pageBytes);
+    for (const [index, at] of offsets.entries()) memory.copy(pages, index * pageBytes, at, at + pageBytes);
+    return { byteLength: memory.byteLength, offsets, pages };
+  }
+
+  /** Calls the guest, and then runs all the promise jobs that follow. */
+  enter(name: Exclude<keyof Entry, "rejected">, text = ""): number {
+    const argument = this.#vm.newString(text);
+    const result = this.#call(name, argument).consume((value) => (value.isNumber ? value.toNumber() : 0));
+    argument.dispose();
+    this.#vm.executePendingJobs();
+    this.#give(undefined);
+    return result;
+  }
+
+  /** Starts a new instance, in place of one whose memory has grown or that an error has left in disorder. */
+  async renew(): Promise<void> {
+    this.#returned = undefined;
+    this.#vm = await QuickJS.restore({ ...this.#image, extensions: [] }, this.#quickjsOptions());
+    for (const [name, native] of Object.entries(this.#natives())) this.#vm.registerHostCallback(name, native);
+  }
+
+  async #makeImage(script: string): Promise<Image> {
+    this.#vm = await QuickJS.create(this.#quickjsOptions());
+    const vm = this.#vm;
+    vm.withScope(() => {
+      const natives = vm.newObject();
+      for (const [name, native] of Object.entries(this.#natives()))
+        vm.setProp(natives, name, vm.newFunction(name, native));
+      vm.setProp(vm.global, entryName, natives);
+    });
+    vm.evalCode(script, "guest").dispose();
+    vm.evalCode(`void new ArrayBuffer(${spareBytes})`).dispose();
+    this.#give(undefined);
+    vm.runGC();
+    const { memory, stackPointer, runtimePtr, contextPtr } = vm.snapshot();
+    const shared = new Uint8Array(new SharedArrayBuffer(memory.byteLength));
+    shared.set(memory);
+    return { memory: shared, stackPointer, runtimePtr, contextPtr };
+  }
+
+  /** All but the stack, which holds nothing while the guest sleeps. */
+  #liveRanges(byteLength: number): [from: number, to: number][] {
+    const top = this.#image.stackPointer - (this.#image.stackPointer % pageBytes);
+    return [
+      [0, Math.max(0, top - MAX_STACK_SIZE)],
+      [top, byteLength],
+    ];
+  }
+
+  #quickjsOptions(): QuickJSOptions {
+    const { wasm, memoryBytes, shouldStop } = this.#options;
+    return {
+      wasm,
+      memoryLimit: memoryBytes,
+      maxStackSize: MAX_STACK_SIZE,
+      interruptHandler: shouldStop,
+      onUnhandledRejection: (promise, reason, isHandled) => {
+        this.#call("rejected", promise, reason, isHandled ? this.#vm.true : this.#vm.false).dispose();
+      },
+    };
+  }
+
+  #call(name: keyof Entry, ...args: JSValueHandle[]): JSValueHandle {
+    const vm = this.#vm;
+    const method = vm
+      .getGlobal()
+      .consume((global) => global.getProp(entryName).consume((entry) => entry.getProp(name)));
+    return method.consume(() => vm.callFunction(method, vm.undefined, ...args));
+  }
+
+  #give(value: JSValueHandle | undefined): JSValueHandle {
+    this.#returned?.dispose();
+    this.#returned = value;
+    return value ?? this.#vm.undefined;
+  }
+
+  #natives(): Record<keyof Natives, HostFunction> {
+    const { send, receive, web } = this.#options.natives;
+    const text = (value: JSValueHandle | undefined): string => (value?.isString ? value.toString() : "");
+    return {
+      send: (line) => this.#give(void send(text(line))),
+      receive: () => this.#give(this.#vm.newString(receive())),
+      evaluate: (code, filename) => this.#give(this.#vm.evalCode(text(code), text(filename))),
+      collectGarbage: () => this.#give(void this.#vm.runGC()),
+      web: (json) => this.#give(this.#vm.newString(web(text(json)))),
+    };
+  }
+}
+
+/** Completes "The cell's sandbox …" for what `enter` threw. */
+export function causeOf(error: unknown): string {
+  const message = error instanceof Error ? error.message : String(error);
+  return /out of memory/.test(message) ? "ran out of memory" : `crashed (${message.slice(0, 500)})`;
+}
