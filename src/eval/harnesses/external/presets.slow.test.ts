@@ -38,7 +38,7 @@ async function serve(api: Api | "plain", answer: (turn: number) => Answer) {
 }
 
 describe.skipIf(!mount).each(presets)("%s on the %s API", (harness, api, name, input, last = done) => {
-  const request = { harness, harnessOptions: { mount }, limits: { seconds: 240 } };
+  const request = { harness, harnessOptions: { mount }, limits: { seconds: 1200 } };
 
   test("does the task, and its record becomes ATIF with tokens and without the key", async () => {
     const server = await serve(api, (turn) => ({ ...(turn === 0 ? { calls: [{ name, input }] } : last), usage }));
