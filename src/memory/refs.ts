@@ -1,8 +1,9 @@
 // Live references: what a record points at is looked up each time the record is read, and never stored.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { open, realpath, stat } from "node:fs/promises";
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import type { Host } from "../agent/extend.ts";
+import { isWithin } from "../environment/host.ts";
 import { decoderFor } from "../values/decode.ts";
 import { messageOf } from "../values/errors.ts";
 import { preview } from "../values/preview.ts";
@@ -48,8 +49,7 @@ async function readBlock(host: Host, name: string): Promise<string | undefined> 
 }
 
 function assertWithin(root: string, path: string): void {
-  const way = relative(root, path);
-  if (way.split(sep)[0] === ".." || isAbsolute(way)) throw new Error("the file is outside the memory's root folder");
+  if (!isWithin(path, root)) throw new Error("the file is outside the memory's root folder");
 }
 
 async function readStart(name: string, root: string | undefined): Promise<string> {

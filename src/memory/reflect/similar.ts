@@ -41,7 +41,7 @@ export function similarTo(search: Search, row: Row, textOf: (entry: Entry) => st
   const others = new Set(sharingRareTerms(search, self, terms.keys()));
   if (vectors && vector && catalog.entries.length <= scanUpTo) {
     const allowed = (entry: Entry): boolean => entry.active && entry !== self;
-    for (const entry of top(catalog, vectors.scan(vector, allowed).scores, 3, 0.5, allowed)) others.add(entry);
+    for (const entry of top(catalog, vectors.scan(vector), 3, 0.5, allowed)) others.add(entry);
   }
   const compare = (entry: Entry): Similar => {
     const theirs = keyTerms(textOf(entry) ?? "");

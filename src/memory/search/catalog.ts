@@ -1,6 +1,5 @@
 // What ranking needs to know about each visible record, kept in this process and in step with the file.
 import type { MemoryFile } from "../file.ts";
-import { stopWords } from "./english.ts";
 
 export interface Entry {
   readonly seq: number;
@@ -22,14 +21,12 @@ type Change = [number, string | null, number, number, number, number, number, nu
 
 const columns = `owner, version, archived IS NULL, length, importance,
   unixepoch(created, 'subsec') * 1000, unixepoch(updated, 'subsec') * 1000`;
-const sittingMs = 30 * 60_000;
+/** Records that one owner writes within this time of each other are neighbours. */
+const neighbourMs = 30 * 60_000;
 const maxCachedPlaces = 4_000_000;
 /** With more new or corrected records than these, reading the postings again is quicker than mending them. */
 const maxAppended = 500;
 const maxRewritten = 20;
-/** A term with so many places takes longer to read than a whole search should. */
-const commonPlaces = 10_000;
-const sampled = 200;
 
 /** Where a slot is, or would be, in a list of postings. */
 export function placeOf(slots: readonly number[], slot: number): number {
@@ -51,7 +48,6 @@ export class Catalog {
   totalLength = 0;
   /** Told of each entry that is new, has a new text or is gone. */
   onChange: (entry: Entry) => void = () => {};
-  readonly #seqs: number[] = [];
   readonly #latest = new Map<string, Entry>();
   readonly #postings = new Map<string, number[]>();
   readonly #scores = new Map<string, Float32Array>();
@@ -82,12 +78,11 @@ export class Catalog {
     for (const change of changes.sort((a, b) => a[0] - b[0])) this.#apply(change, rewritten);
     if (changes.length > maxAppended || rewritten.length > maxRewritten) this.#dropPostings();
     if (this.#postings.size > 0) this.#mendPostings(rewritten, this.entries.slice(known) as Entry[]);
-    if (this.#revision === undefined) this.#readCommonTerms();
     this.#revision = revision;
   }
 
   /** A zero for each slot. The next call for that use clears it: new ones for each search would set off full collections. */
-  scores(use: "words" | "sketches" | "meaning"): Float32Array {
+  scores(use: "words" | "meaning"): Float32Array {
     const { length } = this.entries;
     const kept = this.#scores.get(use);
     const scores = kept && kept.length >= length ? kept.fill(0) : new Float32Array(length + 1000);
@@ -102,19 +97,12 @@ export class Catalog {
     if (this.#cachedPlaces > maxCachedPlaces) this.#dropPostings();
     const found = this.file.db.get("SELECT json_group_array(doc) AS list FROM word_places WHERE term = ?", term);
     const slots: number[] = [];
-    const seqs = this.#seqs;
-    let sorted = true;
-    let last = 0;
     for (const seq of JSON.parse(String(found?.list)) as number[]) {
-      // Slots nearly always follow seqs, so a guess saves most look-ups.
-      const guess = last + seq - (seqs[last] ?? 0);
-      const slot = seqs[guess] === seq && (this.lengths[guess] as number) >= 0 ? guess : this.bySeq.get(seq)?.slot;
-      if (slot === undefined) continue;
-      sorted &&= slot >= last;
-      slots.push(slot);
-      last = slot;
+      const entry = this.bySeq.get(seq);
+      if (entry) slots.push(entry.slot);
     }
-    this.#postings.set(term, sorted ? slots : slots.sort((a, b) => a - b));
+    slots.sort((a, b) => a - b);
+    this.#postings.set(term, slots);
     this.#cachedPlaces += slots.length + 20;
     return slots;
   }
@@ -132,11 +120,8 @@ export class Catalog {
     if (owner === null) {
       if (known) this.#remove(known);
     } else if (!known) {
-      const [slot, before, after] = [this.entries.length, undefined, undefined];
-      this.#add(
-        { seq, slot, created, version, active: active === 1, length, importance, updated, before, after },
-        owner,
-      );
+      const slot = this.entries.length;
+      this.#add({ seq, slot, created, version, active: active === 1, length, importance, updated }, owner);
     } else {
       const isSame = known.version === version;
       Object.assign(known, { version, active: active === 1, length, importance, updated });
@@ -150,10 +135,9 @@ export class Catalog {
   #add(entry: Entry, owner: string): void {
     this.entries.push(entry);
     this.lengths.push(entry.length);
-    this.#seqs.push(entry.seq);
     this.bySeq.set(entry.seq, entry);
     const last = this.#latest.get(owner);
-    if (last && this.entries[last.slot] && Math.abs(entry.created - last.created) < sittingMs) {
+    if (last && this.entries[last.slot] && Math.abs(entry.created - last.created) < neighbourMs) {
       entry.before = last;
       last.after = entry;
     }
@@ -174,21 +158,6 @@ export class Catalog {
         const slots = this.#postings.get(term);
         slots?.splice(placeOf(slots, slot + 1), 0, slot);
       }
-    }
-  }
-
-  /** In a large file, a speaker's name is in many records and most queries. A sample tells which terms are like that. */
-  #readCommonTerms(): void {
-    if (this.entries.length < commonPlaces) return;
-    const step = Math.floor(this.entries.length / sampled);
-    const sample = this.entries.filter((_, slot) => slot % step === 0) as Entry[];
-    const places = new Map<string, number>();
-    for (const terms of Object.values(this.termsOf(sample))) {
-      for (const term of terms?.split(" ") ?? []) places.set(term, (places.get(term) ?? 0) + step);
-    }
-    for (const [term, count] of places) {
-      if (count >= commonPlaces && !stopWords.has(term) && this.#cachedPlaces < maxCachedPlaces / 4)
-        this.postings(term);
     }
   }
 

@@ -9,16 +9,10 @@ export interface Hit {
   why: Record<string, number>;
 }
 
-/** Likeness to the query: 0 for an unrelated text, 1 for the same. */
-export interface Meaning {
-  /** By slot, for at least the closest records. */
-  scores: Float32Array;
-  of(entry: Entry): number;
-}
-
 export interface Signals {
   words: WordMatch;
-  meaning: Meaning | undefined;
+  /** Likeness to the query, by slot: 0 for an unrelated text, 1 for the same. */
+  meaning: Float32Array | undefined;
   allowed: (entry: Entry) => boolean;
 }
 
@@ -81,9 +75,9 @@ export const byScore = (a: Hit, b: Hit): number => b.score - a.score || b.entry.
 /** Neighbours only add to a record that matches by itself: being written next to a match is no reason to be found. */
 function matches(catalog: Catalog, { words, meaning, allowed }: Signals, count: number): Hit[] {
   const byWords = top(catalog, words.scores, count, 0, allowed);
-  const byMeaning = meaning ? top(catalog, meaning.scores, count, leastMeaning, allowed) : [];
+  const byMeaning = meaning ? top(catalog, meaning, count, leastMeaning, allowed) : [];
   const wordsOf = ({ slot }: Entry): number => words.scores[slot] ?? 0;
-  const meaningOf = (entry: Entry): number => meaning?.of(entry) ?? 0;
+  const meaningOf = ({ slot }: Entry): number => meaning?.[slot] ?? 0;
   const leaders = [...byWords, ...byMeaning];
   const around = [...byWords.slice(0, 15), ...byMeaning.slice(0, 15)].flatMap(neighbours).map(([entry]) => entry);
   const pool = new Set([
@@ -94,7 +88,7 @@ function matches(catalog: Catalog, { words, meaning, allowed }: Signals, count: 
   // Each signal is scaled between its best match and a good one, so that the best of a poor lot stays low.
   const wordScale =
     (meaning ? 1 - weights.meaning : 1) / (byWords[0] ? 0.9 * wordsOf(byWords[0]) + 0.3 * words.ideal : 1);
-  const floor = meaning ? mediocre(catalog, meaning.scores) : 0;
+  const floor = meaning ? mediocre(catalog, meaning) : 0;
   const bestMeaning = byMeaning[0] ? meaningOf(byMeaning[0]) : 1;
   const span = Math.max(0.1, 0.7 * bestMeaning + 0.3 * goodMeaning - floor);
   // Cosines fall off more slowly than word scores do. Without the power they would crowd out a match on a rare word.

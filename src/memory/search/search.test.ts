@@ -156,7 +156,7 @@ test("of two long records with the same words, the one that has them together co
   expect((await memory.recall("red kettle"))[0]?.id).toBe(together);
 });
 
-test("in a file too large to compare exactly, a noisy copy of a vector still finds its record", async () => {
+test("among thousands of records, a noisy copy of a vector still finds its record", async () => {
   const path = newPath();
   const file = new MemoryFile(path, null);
   importLines(

@@ -71,13 +71,13 @@ export class Search {
     const only = narrowed(catalog.file, query);
     const allowed = (entry: Entry): boolean => (entry.active || !!query.archived) && (!only || only.has(entry.seq));
     const words = new WordMatch(catalog, query.terms ?? queryTerms(text));
-    const meaning = vector && this.vectors?.scan(vector, allowed);
+    const meaning = vector && this.vectors?.scan(vector);
     const reranker = hurried ? undefined : this.#reranker;
     const found = rank(catalog, { words, meaning, allowed }, limit)
       .slice(0, reranker ? Math.max(limit, reranked) : limit)
       .flatMap((hit) => {
         const row = rowAt(catalog.file, hit.entry.seq);
-        return row ? { ...hit, row, overlap: words.overlap(hit.entry), meaning: meaning?.of(hit.entry) } : [];
+        return row ? { ...hit, row, overlap: words.overlap(hit.entry), meaning: meaning?.[hit.entry.slot] } : [];
       });
     if (reranker) await rerank(reranker, text, found.slice(0, reranked), signal);
     return found.sort(byScore).slice(0, limit);

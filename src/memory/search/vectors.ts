@@ -5,8 +5,6 @@ import type { Row } from "../read.ts";
 import type { Catalog, Entry } from "./catalog.ts";
 import { cosine, type Packed, pack, quantize } from "./cosine.ts";
 import { passages } from "./passages.ts";
-import { type Meaning, top } from "./rank.ts";
-import { Sketches } from "./sketches.ts";
 
 interface Space {
   id: number;
@@ -26,8 +24,6 @@ const unrelated = [
 const readAtOnce = 2000;
 const embedAtOnce = 64;
 const maxQueryPassages = 4;
-const exactUpTo = 4000;
-const shortlist = 1000;
 
 export class Vectors {
   readonly #catalog: Catalog;
@@ -35,7 +31,6 @@ export class Vectors {
   readonly #missing = new Set<Entry>();
   #packed: (Packed | undefined)[] = [];
   #space: Space | undefined;
-  #sketches: Sketches | undefined;
   #filling: Promise<unknown> = Promise.resolve();
 
   constructor(catalog: Catalog, embedder: Embedder) {
@@ -111,18 +106,11 @@ export class Vectors {
     return a && b ? (cosine(a, b) - baseline) / (1 - baseline) : 0;
   }
 
-  /** Up to a few thousand passages every record is compared exactly; past that, the allowed ones that seem closest. */
-  scan(query: Packed, allowed: (entry: Entry) => boolean): Meaning {
-    const { entries } = this.#catalog;
-    const sketches = this.#sketches;
+  /** Each record's likeness to the query, by slot. It holds until the next scan. */
+  scan(query: Packed): Float32Array {
     const scores = this.#catalog.scores("meaning");
-    const of = (entry: Entry): number => (scores[entry.slot] ||= this.likeness(query, this.of(entry)));
-    const chosen =
-      sketches && sketches.size > exactUpTo
-        ? top(this.#catalog, sketches.estimate(query, this.#catalog.scores("sketches")), shortlist, 0, allowed)
-        : entries;
-    for (const entry of chosen) if (entry) of(entry);
-    return { scores, of };
+    for (let slot = 0; slot < scores.length; slot++) scores[slot] = this.likeness(query, this.#packed[slot]);
+    return scores;
   }
 
   #select<T>(what: string, entries: readonly Entry[], ...values: number[]): T[] {
@@ -143,10 +131,7 @@ export class Vectors {
       const entry = bySeq.get(record);
       if (!entry) continue;
       block.set(data, at);
-      const packed = pack(block.subarray(at, at + data.length), dimensions);
-      this.#packed[entry.slot] = packed;
-      this.#sketches ??= new Sketches(dimensions);
-      this.#sketches.add(entry.slot, packed);
+      this.#packed[entry.slot] = pack(block.subarray(at, at + data.length), dimensions);
       this.#missing.delete(entry);
       at += data.length;
     }
@@ -165,7 +150,6 @@ export class Vectors {
     }
     if (this.#space && this.#space.dimensions !== dimensions) {
       this.#packed = [];
-      this.#sketches = undefined;
       for (const entry of entries) if (entry) this.#missing.add(entry);
     }
     this.#space = find() as Space;

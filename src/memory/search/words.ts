@@ -1,4 +1,5 @@
-// BM25. Rarity is counted over the records that the owner may read, so no score tells of anyone else's.
+// BM25. SQLite's own bm25() counts a term's rarity over the whole file, so a score would tell of other owners' private
+// records. Here it is counted over the records that the owner may read.
 import { type Catalog, type Entry, placeOf } from "./catalog.ts";
 import { labelMark } from "./terms.ts";
 
