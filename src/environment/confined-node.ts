@@ -120,7 +120,10 @@ function fetchThrough(proxy: ProxyAddress, defer: Defer): { mounts: Required<Mou
   return { mounts: resolveMounts([{ from: preload }, { from: dirname(undici) }]), flags: ["--require", preload] };
 }
 
-/** Sent as source, so it may use nothing from outside its own body. It loads nothing until the first `fetch`. */
+/**
+ * Sent as source, so it may use nothing from outside its own body. It loads nothing until the first `fetch`.
+ * undici's ProxyAgent is not used, because it drops the text in which the proxy says why it refused a host.
+ */
 function routeFetch(load: NodeJS.Require, { undici, proxy }: { undici: string; proxy: ProxyAddress }): void {
   const direct = globalThis.fetch;
   let dispatcher: unknown;

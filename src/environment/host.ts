@@ -100,7 +100,10 @@ export function scratchFolder(defer: Defer): string {
   return folder;
 }
 
-/** Collects steps to undo. `run` does each once, and goes on past a failure so that nothing later is left behind. */
+/**
+ * Collects steps to undo, since Node 20 has no AsyncDisposableStack. `run` does each once, and goes on past a failure
+ * so that nothing later is left behind.
+ */
 export function undoStack(): { defer: Defer; run(): Promise<void> } {
   const steps: (() => unknown)[] = [];
   return {

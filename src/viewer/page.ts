@@ -19,15 +19,6 @@ export const policy = (scripts: string): string =>
 export const scriptHash = (script: string): string =>
   `'sha256-${createHash("sha256").update(script).digest("base64")}'`;
 
-/** Starts the page's first reads, so that the server works on them while the browser loads the app. */
-export const earlyReads = `{
-  const route = new URLSearchParams(location.hash.slice(1));
-  const query = (...names) => new URLSearchParams(names.map((name) => [name, route.get(name)]).filter(([, value]) => value));
-  const urls = ["api/sources?" + query("source")];
-  if (route.get("source") && route.get("session")) urls.push("api/events?" + query("source", "session"));
-  window.early = new Map(urls.map((url) => [url, fetch(url)]));
-}`;
-
 const icon = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path d="M6 2H2v12h4M10 2h4v12h-4" fill="none" stroke="#6366f1" stroke-width="2.5"/></svg>`;
 
 export function pageStart(head: string): string {

@@ -15,7 +15,7 @@ import { exportHtml } from "./export.ts";
 import { fork, forkSchema } from "./fork.ts";
 import { guard } from "./guard.ts";
 import { noteSchema, writeNote } from "./notes.ts";
-import { asset, earlyReads, pageEnd, pageStart, policy, scriptHash } from "./page.ts";
+import { asset, pageEnd, pageStart, policy } from "./page.ts";
 import { readsOf } from "./reads/index.ts";
 import { Sources } from "./sources.ts";
 
@@ -24,7 +24,7 @@ const defaultPort = 4680;
 const maxBodyMegabytes = 64;
 
 const headers = {
-  "content-security-policy": `${policy(`'self' ${scriptHash(earlyReads)}`)}; connect-src 'self'; frame-ancestors 'none'`,
+  "content-security-policy": `${policy("'self'")}; connect-src 'self'; frame-ancestors 'none'`,
   "x-content-type-options": "nosniff",
   "cross-origin-resource-policy": "same-origin",
   "cache-control": "no-store",
@@ -46,8 +46,8 @@ function appFor(sources: Sources, token: string): Hono {
   app.use(guard(token));
   app.onError((error, context) => context.json({ error: messageOf(error) }, error instanceof LacunaError ? 400 : 500));
 
-  const scripts = `<script defer src="app.js"></script>\n<script>${earlyReads}</script>`;
-  app.get("/", (context) => context.html(pageStart(`${scripts}\n<style>${asset("app.css")}</style>`) + pageEnd));
+  const script = '<script defer src="app.js"></script>';
+  app.get("/", (context) => context.html(pageStart(`${script}\n<style>${asset("app.css")}</style>`) + pageEnd));
   app.get("/app.js", (context) =>
     context.body(asset("app.js"), 200, { "content-type": "text/javascript; charset=utf-8" }),
   );

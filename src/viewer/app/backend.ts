@@ -5,9 +5,6 @@ import { exported, readExported } from "./exported.ts";
 import { recall, remember } from "./remembered.ts";
 import { current, encode } from "./route.ts";
 
-/** What `earlyReads` has asked for already. */
-const { early } = globalThis as { early?: Map<string, Promise<Response>> };
-
 /** Moves the token out of the address, so that a copied link does not carry it. */
 export function takeToken(): void {
   const { token, ...route }: Query & { token?: string } = current();
@@ -17,10 +14,7 @@ export function takeToken(): void {
 }
 
 async function ask<T>(name: string, query: Query, options: RequestInit): Promise<T> {
-  const url = `api/${name}?${encode(query)}`;
-  const started = early?.get(url);
-  early?.delete(url);
-  const response = await (started ?? fetch(url, options)).catch(() => {
+  const response = await fetch(`api/${name}?${encode(query)}`, options).catch(() => {
     throw new Error("The viewer's server does not answer. Is lacuna view still running?");
   });
   const answer = await response.json();

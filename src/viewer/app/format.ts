@@ -1,24 +1,15 @@
-// Written without Intl, whose first use in a page holds up its first paint.
-
 /** With thousands separators, and up to three decimals. */
-export const number = (count: number): string =>
-  String(Number(count.toFixed(3))).replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
-
-export function short(count: number): string {
-  let [rest, steps] = [count, 0];
-  for (; rest >= 999.95 && steps < 3; steps++) rest /= 1000;
-  return `${Number(rest.toFixed(1))}${["", "K", "M", "B"][steps]}`;
-}
+export const number = new Intl.NumberFormat("en-US").format;
+export const short = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 }).format;
 
 export const counted = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const percent = (share: number): string => `${(share * 100).toFixed(1)}%`;
 export const points = (share: number): string => `${share < 0 ? "−" : "+"}${Math.abs(share * 100).toFixed(1)}`;
 
-/** In the browser's time zone. */
+/** In the browser's time zone. Swedish writes dates as ISO 8601 does. */
 export function date(time: number | string): string {
   const moment = new Date(time);
-  const local = new Date(moment.getTime() - moment.getTimezoneOffset() * 60_000);
-  return local.toJSON()?.replace("T", " ").slice(0, -5) ?? String(time);
+  return Number.isNaN(moment.getTime()) ? String(time) : moment.toLocaleString("sv-SE");
 }
 
 export function dollars(usd: number | undefined): string {
