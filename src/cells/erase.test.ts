@@ -57,7 +57,7 @@ test("this folder's own source comes out as Sucrase has it", () => {
   const isCode = (node: any) => !/^(Empty|Import)/.test(node?.type) && node?.declaration !== null;
   const outline = ({ program }: Parsed) =>
     JSON.stringify(program, (key, value) => {
-      if (key === "start" || key === "end") return undefined;
+      if (/^(start|end|range)$/.test(key)) return undefined;
       return Array.isArray(value) ? value.filter(isCode) : value;
     });
   for (const name of readdirSync(import.meta.dirname).filter((file) => file.endsWith(".ts"))) {

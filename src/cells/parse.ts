@@ -16,6 +16,7 @@ const options: Options = {
   allowImportExportEverywhere: true,
   allowHashBang: false,
   preserveParens: true,
+  ranges: true,
 };
 
 const TypeScriptParser = Parser.extend(tsPlugin());

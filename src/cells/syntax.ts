@@ -1,4 +1,5 @@
-import type { AnyNode, Pattern } from "acorn";
+import type { AnyNode, Program } from "acorn";
+import { analyze, type Variable } from "eslint-scope";
 
 export type FunctionNode = Extract<
   AnyNode,
@@ -17,7 +18,7 @@ export function children(node: AnyNode): AnyNode[] {
   if (node.type === "Identifier" || node.type === "Literal") return found;
   for (const value of Object.values(node)) {
     if (typeof value !== "object") continue;
-    if (Array.isArray(value)) for (const item of value) item && found.push(item);
+    if (Array.isArray(value)) for (const item of value) item?.type && found.push(item);
     else if (typeof value?.type === "string") found.push(value);
   }
   const isSorted = found.every((child, at) => at === 0 || (found[at - 1] as AnyNode).start <= child.start);
@@ -29,87 +30,40 @@ export function lineBreaks(text: string): string {
   return text.replace(/[^\r\n\u2028\u2029]/g, "");
 }
 
-const holdsStatements = /Statement$|^(Variable|ExportNamed)Declaration$|^(SwitchCase|CatchClause)$/;
-
-/** The statements below `node` that belong to the same function. */
-function statementsIn(node: AnyNode, found: AnyNode[] = []): AnyNode[] {
-  for (const child of children(node)) {
-    if (child.type === "ExpressionStatement" || !holdsStatements.test(child.type)) continue;
-    found.push(child);
-    if (child.type !== "VariableDeclaration") statementsIn(child, found);
-  }
-  return found;
+/** Whether a statement holds a `return` with a value, leaving aside the functions inside it. */
+function returnsValue(node: AnyNode): boolean {
+  if (node.type === "ReturnStatement") return Boolean(node.argument);
+  return !isFunction(node) && children(node).some(returnsValue);
 }
 
-/** The names that a pattern declares. */
-export function boundNames(pattern: Pattern | null | undefined): string[] {
-  switch (pattern?.type) {
-    case "Identifier":
-      return [pattern.name];
-    case "ObjectPattern":
-      return pattern.properties.flatMap((part) => boundNames(part.type === "Property" ? part.value : part));
-    case "ArrayPattern":
-      return pattern.elements.flatMap(boundNames);
-    case "RestElement":
-      return boundNames(pattern.argument);
-    case "AssignmentPattern":
-      return boundNames(pattern.left);
-    default:
-      return [];
-  }
-}
-
-/** The names that `var` declares anywhere in a function's body. */
-export function varNames(body: AnyNode): string[] {
-  return statementsIn(body).flatMap((node) =>
-    node.type === "VariableDeclaration" && node.kind === "var"
-      ? node.declarations.flatMap(({ id }) => boundNames(id))
-      : [],
-  );
-}
-
-function lexicalNames(node: AnyNode | null | undefined): string[] {
-  if (node?.type === "FunctionDeclaration" || node?.type === "ClassDeclaration") return boundNames(node.id);
-  if (node?.type !== "VariableDeclaration" || node.kind === "var") return [];
-  return node.declarations.flatMap(({ id }) => boundNames(id));
-}
-
-/** The names that are local to `node`. The cell's top level has none: its names are the call's variables. */
-export function localNames(node: AnyNode): string[] {
-  switch (node.type) {
-    case "ArrowFunctionExpression":
-      return [...node.params.flatMap(boundNames), ...(node.expression ? [] : varNames(node.body))];
-    case "FunctionExpression":
-      return ["arguments", ...boundNames(node.id), ...node.params.flatMap(boundNames), ...varNames(node.body)];
-    case "FunctionDeclaration":
-      return ["arguments", ...node.params.flatMap(boundNames), ...varNames(node.body)];
-    case "ClassDeclaration":
-    case "ClassExpression":
-      return boundNames(node.id);
-    case "StaticBlock":
-      return [...node.body.flatMap(lexicalNames), ...varNames(node)];
-    case "BlockStatement":
-      return node.body.flatMap(lexicalNames);
-    case "SwitchStatement":
-      return node.cases.flatMap(({ consequent }) => consequent.flatMap(lexicalNames));
-    case "ForStatement":
-      return lexicalNames(node.init);
-    case "ForInStatement":
-    case "ForOfStatement":
-      return lexicalNames(node.left);
-    case "CatchClause":
-      return boundNames(node.param);
-    default:
-      return [];
-  }
-}
-
-/** Whether an identifier names a variable, rather than a property, a label or a function. */
-export function isReference(node: AnyNode, parent: AnyNode): boolean {
-  if (parent.type === "MemberExpression") return parent.computed || parent.object === node;
-  if ("key" in parent && parent.key === node) return "computed" in parent && parent.computed;
-  if (isFunction(parent)) return parent.id !== node;
-  return parent.type !== "MetaProperty" && !("label" in parent && parent.label === node);
+/**
+ * The call's variables are a cell's top-level names and the names that it does not declare.
+ * Gives where each identifier that means one `starts`, and those that `var` declares.
+ */
+export function variablesIn(program: Program): { starts: Set<number>; varNames: string[] } {
+  // The library's own list of children lacks the second argument of `import()`, which has two names.
+  const childVisitorKeys = { ImportExpression: ["source", "options", "arguments"] };
+  const { scopes } = analyze(program as never, {
+    ecmaVersion: 2026,
+    sourceType: "module",
+    optimistic: true,
+    childVisitorKeys,
+  });
+  const isVariable = ({ scope, defs }: Variable): boolean =>
+    scope.type === "module" || defs[0]?.type === "ImportBinding";
+  const references = scopes
+    .flatMap((scope) => scope.references)
+    .filter(({ resolved }) => !resolved || isVariable(resolved));
+  const declared = scopes
+    .flatMap((scope) => scope.variables)
+    .filter(isVariable)
+    .flatMap(({ defs }) => defs)
+    .filter((definition) => definition.type === "Variable");
+  const identifiers = [...references.map(({ identifier }) => identifier), ...declared.map(({ name }) => name)];
+  return {
+    starts: new Set(identifiers.map(({ range }) => range?.[0] ?? -1)),
+    varNames: declared.filter(({ parent }) => parent.kind === "var").map(({ name }) => name.name),
+  };
 }
 
 /** The expression statements that can be the last thing a statement does. */
@@ -129,7 +83,7 @@ export function lastExpressions(node: AnyNode | null | undefined): AnyNode[] {
   }
 }
 
-/** Whether a function's caller has no use for its result, so that skipping it misleads nobody. */
+/** Whether a function's caller has no use for its result, so that a stopped cell may skip it instead of throwing. */
 export function isListener(fn: FunctionNode, parent: AnyNode): boolean {
   const callee = parent.type === "CallExpression" ? parent.callee : undefined;
   const method =
@@ -137,5 +91,5 @@ export function isListener(fn: FunctionNode, parent: AnyNode): boolean {
   if (/^(on|once|on[A-Z]\w*|add\w*Listener|subscribe)$/.test(method)) return true;
   if (/^(then|catch|finally)$/.test(method) || fn.expression || fn.generator) return false;
   if (parent.type === "MethodDefinition") return false;
-  return !statementsIn(fn.body).some((node) => node.type === "ReturnStatement" && node.argument);
+  return !returnsValue(fn.body);
 }

@@ -8,11 +8,9 @@ import {
   type FunctionNode,
   isFunction,
   isListener,
-  isReference,
   lastExpressions,
   lineBreaks,
-  localNames,
-  varNames,
+  variablesIn,
 } from "./syntax.ts";
 
 /** Counts the steps of a function's plain loops. Being local, it costs next to nothing. */
@@ -45,7 +43,7 @@ const constants = new Set(["undefined", "NaN", "Infinity"]);
 class Rewriter {
   readonly #parsed: Parsed;
   readonly #results: Set<AnyNode>;
-  readonly #scopes: Set<string>[] = [];
+  readonly #variables: ReturnType<typeof variablesIn>;
   readonly #prologue: string[] = [];
   /** The nodes around the one being rewritten, innermost last. */
   readonly #path: AnyNode[] = [];
@@ -56,12 +54,13 @@ class Rewriter {
 
   constructor(parsed: Parsed) {
     this.#parsed = parsed;
+    this.#variables = variablesIn(parsed.program);
     this.#results = new Set(lastExpressions(parsed.program));
   }
 
   rewrite(): string {
     const { program } = this.#parsed;
-    const declared = varNames(program).map((name) => `if(!("${name}" in ${vars}))${vars}.${name}=undefined;`);
+    const declared = this.#variables.varNames.map((name) => `if(!("${name}" in ${vars}))${vars}.${name}=undefined;`);
     const body = this.#emit(program);
     return [`let ${steps}=0;`, ...declared, ...this.#prologue, body].join("");
   }
@@ -69,17 +68,14 @@ class Rewriter {
   #emit(node: AnyNode): string {
     const parent = this.#path.at(-1) ?? node;
     const mark = parent.type === "Program" && parent !== node ? `${hooks}.at(${this.#line(node)});` : "";
-    const names = localNames(node);
     const callsBefore = this.#calls;
     const depth = isFunction(node) || node.type === "ClassBody" ? 1 : 0;
     if (this.#isCall(node)) this.#calls++;
-    if (names.length > 0) this.#scopes.push(new Set(names));
     this.#path.push(node);
     this.#functionDepth += depth;
     let text = this.#statement(node, parent) ?? this.#expression(node, parent) ?? this.#splice(node);
     this.#functionDepth -= depth;
     this.#path.pop();
-    if (names.length > 0) this.#scopes.pop();
     // Rewritten statements may start with a bracket, so none can rely on automatic semicolons.
     if (endsInSemicolon.has(node.type) && !text.endsWith(";")) text += ";";
     if (parent === node || this.#calls === callsBefore) return mark + text;
@@ -133,7 +129,7 @@ class Rewriter {
 
   #freeName(node: AnyNode | undefined): string | undefined {
     if (node?.type !== "Identifier" || constants.has(node.name)) return undefined;
-    return this.#scopes.some((scope) => scope.has(node.name)) ? undefined : node.name;
+    return this.#variables.starts.has(node.start) ? node.name : undefined;
   }
 
   #statement(node: AnyNode, parent: AnyNode): string | undefined {
@@ -183,11 +179,10 @@ class Rewriter {
   #expression(node: AnyNode, parent: AnyNode): string | undefined {
     switch (node.type) {
       case "Identifier":
-        return this.#freeName(node) && isReference(node, parent) ? this.#variable(node, parent) : undefined;
+        return this.#freeName(node) ? this.#variable(node, parent) : undefined;
       case "Property":
         if (!node.shorthand || node.key.type !== "Identifier") return undefined;
-        // The value of a shorthand may be the very node that is its key.
-        return `${node.key.name}:${this.#emit({ ...node.value })}`;
+        return `${node.key.name}:${this.#emit(node.value)}`;
       case "FunctionExpression":
       case "ArrowFunctionExpression":
         return this.#function(node, parent);

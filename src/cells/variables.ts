@@ -14,22 +14,8 @@ const missing: object = new Proxy(Object.create(null), {
   },
 });
 
-const shared: Variables = {};
-for (const name of cellGlobals) {
-  // Node loads some globals on first use, which would slow the import.
-  Object.defineProperty(shared, name, {
-    configurable: true,
-    get(): unknown {
-      const value = Reflect.get(globalThis, name);
-      Object.defineProperty(shared, name, { value, writable: true });
-      return value;
-    },
-    set(this: object, value: unknown): void {
-      setVariable(this, name, value);
-    },
-  });
-}
-Object.setPrototypeOf(shared, missing);
+const globals: Variables = Object.fromEntries(cellGlobals.map((name) => [name, Reflect.get(globalThis, name)]));
+Object.setPrototypeOf(globals, missing);
 
 export function setVariable(variables: object, name: string, value: unknown): void {
   Object.defineProperty(variables, name, { value, writable: true, enumerable: true, configurable: true });
@@ -42,7 +28,7 @@ export function setVariable(variables: object, name: string, value: unknown): vo
 export function createVariables(builtIns: Variables): { variables: Variables; global: object } {
   // Numeric loops lean on `Math`, and V8 inlines its functions only when it is found this near.
   const inherited = { ...builtIns, Math, globalThis: {} };
-  const variables: Variables = Object.create(Object.setPrototypeOf(inherited, shared));
+  const variables: Variables = Object.create(Object.setPrototypeOf(inherited, globals));
   inherited.globalThis = new Proxy(variables, {
     get: (_, name): unknown => (name in variables ? Reflect.get(variables, name) : undefined),
     getPrototypeOf: (): null => null,

@@ -11,7 +11,7 @@ import { readFiles } from "./reader/index.ts";
 import type { DeclaredAgent, Unit } from "./shape.ts";
 import { isCompiled, isTypeScript } from "./sources.ts";
 
-export interface BuildOptions {
+interface BuildOptions {
   /** The project's folder. */
   root: string;
   /** Files or folders that hold agents. By default, what tsconfig.json includes, or else everything under `root`. */
@@ -22,7 +22,7 @@ export interface BuildOptions {
   check?: boolean | undefined;
 }
 
-export interface BuildReport {
+interface BuildReport {
   agents: { name: string; file: string; methods: string[] }[];
   /** Empty if there are problems. */
   written: string[];

@@ -36,7 +36,7 @@ export function contractOf(agent: object, kind: "act" | "predict"): Promise<Call
 /** The contract of the class of an agent that `prepare` has seen. */
 export async function loadClassContract(agent: object): Promise<ClassContract> {
   const live = classes.get(Object.getPrototypeOf(agent)) as LiveAgent;
-  return live.loaded ?? (await import("./load.ts")).loadAlone(live);
+  return live.loaded ?? (await import("./load.ts")).loadClass(live);
 }
 
 /** The contract of the agent's class, if one of its calls has loaded it. */

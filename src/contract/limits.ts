@@ -1,3 +1,4 @@
+import { isIPv4, isIPv6 } from "node:net";
 import type { JsonSchema } from "../values/message.ts";
 import type { Limits } from "./shape.ts";
 
@@ -55,8 +56,8 @@ const formats: Record<string, (text: string) => boolean> = {
   uuid: (text) => /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(text),
   hostname: (text) =>
     text.length <= 253 && /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?(\.[a-z\d]([a-z\d-]{0,61}[a-z\d])?)*$/i.test(text),
-  ipv4: (text) => /^((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(\.(?!$)|$)){4}$/.test(text),
-  ipv6: (text) => /^[\da-f:.]+$/i.test(text) && URL.canParse(`http://[${text}]`),
+  ipv4: isIPv4,
+  ipv6: (text) => isIPv6(text) && !text.includes("%"),
 };
 
 function format(text: string): Rule {

@@ -41,22 +41,17 @@ export async function loadCall(
       const message = `The contract of ${owner} (${located.unit.file}) is stale: it has no this.${kind}() in ${site.name || "the calling method"}. Restart if the source has changed; for compiled code, compile and run \`lacuna build\` again.`;
       throw new LacunaError("contract", message);
     }
-    live.loading ??= loadClass(live, chain, baseText, located);
-    live.loaded = await live.loading;
-    return live.loaded.call(located, call);
+    return (await loadClass(live, located)).call(located, call);
   } catch (cause) {
-    if (!live.loaded) live.loading = undefined;
     if (cause instanceof LacunaError) throw cause;
     const message = `The types of ${chain[0]?.name} could not be read: ${messageOf(cause)}. Where the compiler cannot run, use \`lacuna build\` beforehand.`;
     throw new LacunaError("contract", message, { cause });
   }
 }
 
-/** The class's contract when none of its calls has been made. */
-export async function loadAlone(live: LiveAgent): Promise<DescribedClass> {
-  const chain = classChain(live.prototype);
-  const baseText = chain.pop()?.text ?? "";
-  live.loading ??= loadClass(live, chain, baseText, undefined);
+/** The class's contract, read once. `caller` is the class of the call that needs it, if a call does. */
+export async function loadClass(live: LiveAgent, caller?: Found): Promise<DescribedClass> {
+  live.loading ??= describeClass(live, caller);
   try {
     live.loaded = await live.loading;
     return live.loaded;
@@ -72,12 +67,9 @@ export function tooManyCalls(where: string): LacunaError {
   );
 }
 
-async function loadClass(
-  live: LiveAgent,
-  chain: LiveClass[],
-  baseText: string,
-  caller: Found | undefined,
-): Promise<DescribedClass> {
+async function describeClass(live: LiveAgent, caller: Found | undefined): Promise<DescribedClass> {
+  const chain = classChain(live.prototype);
+  const baseText = chain.pop()?.text ?? "";
   const layers: Found[] = [];
   for (const one of chain) {
     const frame = constructorFrame(one, chain, live.construction);

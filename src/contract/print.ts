@@ -71,8 +71,6 @@ export class Printer {
   readonly #names: Names;
   /** The text of each unnamed type; `undefined` while it is being written, or if it needs a name after all. */
   readonly #inlined = new Map<Definition, string | undefined>();
-  /** The type parameters in scope. */
-  #scope: readonly string[] = [];
 
   constructor(names: Names) {
     this.#names = names;
@@ -113,7 +111,6 @@ export class Printer {
     doc = definition.doc,
   ): string {
     const { type, generics, base } = definition;
-    this.#scope = generics;
     const parameters = generics.join(", ");
     const name = this.#names.of(definition) + (parameters && `<${parameters}>`);
     const head = comment(doc, definition.limits);
@@ -125,7 +122,6 @@ export class Printer {
     } else {
       body = `type ${name} = ${type.kind === "opaque" && type.why === "large" ? "unknown" : this.type(type)}`;
     }
-    this.#scope = [];
     return head ? `${head}\n${body}` : body;
   }
 
@@ -168,11 +164,7 @@ export class Printer {
       if (!this.mentioned.has(definition) && text.length <= maxInline) this.#inlined.set(definition, text);
     }
     const text = this.#inlined.get(definition);
-    if (text !== undefined) {
-      // Type parameters mean something else in the next place.
-      if (this.#scope.length > 0) this.#inlined.delete(definition);
-      return text;
-    }
+    if (text !== undefined) return text;
     this.mentioned.add(definition);
     return this.#names.of(definition) + this.#arguments(args);
   }
@@ -204,15 +196,11 @@ export class Printer {
   }
 
   #signature({ generics, parameters, returns }: Signature, arrow: string): string {
-    const outer = this.#scope;
-    this.#scope = [...outer, ...generics.map(({ name }) => name)];
     const bounds = generics.map(({ name, bound }) => (bound ? `${name} extends ${this.type(bound)}` : name)).join(", ");
     const list = parameters.map(
       ({ name, type, optional, rest }) => `${rest ? "..." : ""}${name}${optional ? "?" : ""}: ${this.type(type)}`,
     );
-    const text = `${bounds && `<${bounds}>`}(${list.join(", ")})${arrow}${this.type(returns)}`;
-    this.#scope = outer;
-    return text;
+    return `${bounds && `<${bounds}>`}(${list.join(", ")})${arrow}${this.type(returns)}`;
   }
 }
 

@@ -15,7 +15,6 @@ export interface Site {
   mapped: Place;
   /** The function that it is in, if that has a name. */
   name: string;
-  isConstructor: boolean;
 }
 
 type Entry = (...args: never[]) => unknown;
@@ -43,13 +42,7 @@ export function toPath(name: string): string {
 export function siteOf(frame: NodeJS.CallSite): Site {
   const module = frame.getFileName() ?? "";
   const running: Place = { file: toPath(module), at: [frame.getLineNumber() ?? 1, frame.getColumnNumber() ?? 1] };
-  const site = {
-    module,
-    running,
-    mapped: running,
-    name: frame.getFunctionName() ?? "",
-    isConstructor: frame.isConstructor(),
-  };
+  const site = { module, running, mapped: running, name: frame.getFunctionName() ?? "" };
   try {
     const line =
       String(Error.prepareStackTrace?.(new Error(), [frame]))

@@ -95,6 +95,7 @@ export function executorSuite(open: (scope: Scope) => Executor | Promise<Executo
         1,
       ],
       ["function f() { const package = 1; return package } f()", 1],
+      ["let n = 0; await import('x', (n = 1, {})).catch(() => {}); (n) += 1; n", 2],
       ["export const e = 1; export function f() { return e }\nf()", 1],
       [
         "const n = 2; [eval('n * 3'), new Function('a', 'return a + n')(1), (() => 1) instanceof Function]",

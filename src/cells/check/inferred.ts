@@ -57,7 +57,7 @@ export const number = own(primitive("number"));
 export const string = own(primitive("string"));
 export const boolean = own(primitive("boolean"));
 /** An object of the cell's, whose members are no longer known. */
-export const someObject = own(primitive("object"));
+const someObject = own(primitive("object"));
 /** `null` and `undefined` where they are written out. A variable that once held one may since have been set. */
 export const written = { null: own(primitive("null")), undefined: own(primitive("undefined")) };
 

@@ -11,7 +11,7 @@ const built = bundle(new URL("./fixtures/confinement.ts", import.meta.url));
 const entryPoints = [fileURLToPath(new URL("./child/main.ts", import.meta.url))];
 const outfile = join(dirname(built), "child/main.mjs");
 buildSync({ entryPoints, outfile, bundle: true, platform: "node", format: "esm", packages: "external" });
-for (const folder of filesOfImports(["acorn", "@sveltejs/acorn-typescript", "magic-string"]).read) {
+for (const folder of filesOfImports(["acorn", "@sveltejs/acorn-typescript", "eslint-scope", "magic-string"]).read) {
   cpSync(folder, join(dirname(built), folder.slice(folder.indexOf("node_modules"))), { recursive: true });
 }
 

@@ -84,7 +84,10 @@ interface Config {
   compilerOptions?: { baseUrl?: string; paths?: Record<string, string[]> };
 }
 
-/** A configuration and those it extends, by path, in order of precedence. */
+/**
+ * A configuration and those it extends, by path, in order of precedence. The cache must watch each of these files, and
+ * neither the compiler nor get-tsconfig tells which they are.
+ */
 async function chainOf(
   api: API,
   path: string | undefined,
