@@ -1,6 +1,9 @@
 import { createHash } from "node:crypto";
 
-/** The same numbers for the same seed, on every machine. It is Marsaglia's 32-bit xorshift, with the output mixed. */
+/**
+ * The same numbers for the same seed, on every machine. It is Marsaglia's 32-bit xorshift, with the output mixed.
+ * Generated tasks and samples in saved runs depend on this exact sequence, which no library gives.
+ */
 export class Random {
   #state: number;
 

@@ -11,7 +11,7 @@ import { openRun } from "./folder/saved.ts";
 import { RunWriter } from "./folder/writer.ts";
 import type { Summary } from "./report/summary.ts";
 import { checkRequest, refusal, requestMembers } from "./request/check.ts";
-import { anchored } from "./request/file.ts";
+import { withAbsolutePaths } from "./request/file.ts";
 import { plainImport } from "./request/parts.ts";
 import { type Grading, planGrading } from "./request/plan.ts";
 import type { RunRequest } from "./request/request.ts";
@@ -48,36 +48,32 @@ export async function rescore(
   saved.close();
   const { manifest } = saved;
   const plan = await planGrading(requestOf(manifest.request, changes, folder), options.importFile ?? plainImport);
-  const run = RunWriter.open(folder, manifest);
-  try {
-    await checkSameTasks(run, plan);
-    const ownNotes = notesOf(plan, manifest.model);
-    const note = (...notes: string[]): void => {
-      run.manifest = { ...run.manifest, notes };
-      writeManifest(folder, run.manifest);
-    };
-    const identity = withoutSecrets({ ...manifest.identity, ...(await gradingIdentity(plan)) });
-    run.manifest = { ...manifest, identity, request: recordedRequest(plan.request) };
-    note(...ownNotes, unfinished);
+  using run = RunWriter.open(folder, manifest);
+  await checkSameTasks(run, plan);
+  const ownNotes = notesOf(plan, manifest.model);
+  const note = (...notes: string[]): void => {
+    run.manifest = { ...run.manifest, notes };
+    writeManifest(folder, run.manifest);
+  };
+  const identity = withoutSecrets({ ...manifest.identity, ...(await gradingIdentity(plan)) });
+  run.manifest = { ...manifest, identity, request: recordedRequest(plan.request) };
+  note(...ownNotes, unfinished);
 
-    const runner = new Runner(run, plan, options);
-    const kept = { count: 0, reason: "" };
-    let left = run.count();
-    const again = async ([planned, earlier]: [PlannedAttempt, Attempt]): Promise<void> => {
-      const keep = (reason: string): void => {
-        if (earlier.status === "scored") Object.assign(kept, { count: kept.count + 1, reason });
-        runner.settle(earlier);
-      };
-      await regrade(runner.shared, planned, run.work(earlier), (attempt) =>
-        attempt.error && earlier.status === "scored" ? keep(attempt.error.message) : runner.settle(attempt),
-      ).catch((error) => (error instanceof WorkspaceGone ? keep(error.message) : Promise.reject(error)));
-      if (--left > 0) return;
-      note(...ownNotes, ...(kept.count ? [`${kept.count} attempts kept their earlier score. ${kept.reason}`] : []));
+  const runner = new Runner(run, plan, options);
+  const kept = { count: 0, reason: "" };
+  let left = run.count();
+  const again = async ([planned, earlier]: [PlannedAttempt, Attempt]): Promise<void> => {
+    const keep = (reason: string): void => {
+      if (earlier.status === "scored") Object.assign(kept, { count: kept.count + 1, reason });
+      runner.settle(earlier);
     };
-    return await runner.runAll(savedAttempts(run, plan), left, plan.request.concurrency ?? 8, again);
-  } finally {
-    run.close();
-  }
+    await regrade(runner.shared, planned, run.work(earlier), (attempt) =>
+      attempt.error && earlier.status === "scored" ? keep(attempt.error.message) : runner.settle(attempt),
+    ).catch((error) => (error instanceof WorkspaceGone ? keep(error.message) : Promise.reject(error)));
+    if (--left > 0) return;
+    note(...ownNotes, ...(kept.count ? [`${kept.count} attempts kept their earlier score. ${kept.reason}`] : []));
+  };
+  return await runner.runAll(savedAttempts(run, plan), left, plan.request.concurrency ?? 8, again);
 }
 
 function requestOf(
@@ -85,7 +81,7 @@ function requestOf(
   changes: ScoringChanges,
   folder: string,
 ): RunRequest {
-  const given = Object.entries(anchored(changes, ".")).filter(([, value]) => value !== undefined);
+  const given = Object.entries(withAbsolutePaths(changes, ".")).filter(([, value]) => value !== undefined);
   const request = { ...recorded, ...Object.fromEntries(given) };
   if (!request.benchmark) throw refusal(`The benchmark of ${folder} was an object, so pass it to rescore again.`);
   const benchmarkOptions = { ...recorded.benchmarkOptions, ...(request.benchmarkOptions as object) };

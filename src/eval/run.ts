@@ -9,7 +9,7 @@ import { isRun, type Manifest, manifestOf } from "./folder/manifest.ts";
 import { checkFolder, RunWriter } from "./folder/writer.ts";
 import type { Summary } from "./report/summary.ts";
 import { checkRequest, refusal } from "./request/check.ts";
-import { anchored } from "./request/file.ts";
+import { withAbsolutePaths } from "./request/file.ts";
 import { plainImport } from "./request/parts.ts";
 import { type Plan, planRuns } from "./request/plan.ts";
 import type { RunRequest, SingleRequest } from "./request/request.ts";
@@ -26,7 +26,7 @@ export function runEval(request: SingleRequest, options?: RunOptions): Promise<S
 export function runEval(request: RunRequest, options?: RunOptions): Promise<Summary | Summary[]>;
 export async function runEval(given: RunRequest, options: RunOptions = {}): Promise<Summary | Summary[]> {
   checkOptions(runOptions, options, "runEval");
-  const request = anchored(checkRequest(given), ".");
+  const request = withAbsolutePaths(checkRequest(given), ".");
   const plans = await planRuns(request, options.importFile ?? plainImport);
   const several = Array.isArray(request.harness) || Array.isArray(request.model);
   const folders = foldersOf(plans, request.out, several);

@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import pMap from "p-map";
 import { LacunaError } from "../values/errors.ts";
 import { abortSignal, callback, optionsOf } from "../values/options.ts";
 import { onAbort } from "../values/signal.ts";
@@ -112,8 +113,15 @@ export class Runner<P extends Grading> {
     };
     tick();
     const ticker = setInterval(tick, 1000);
-    await Promise.all(Array.from({ length: Math.min(concurrency, total) }, () => this.#workOff(pending, work)));
-    await pending.return(undefined);
+    let lastYield = performance.now();
+    const attempt = async (planned: U): Promise<void> => {
+      await work(planned).catch((error) => this.#stop(error));
+      // Attempts that never wait would keep timers and Ctrl-C from being served.
+      if (performance.now() - lastYield < 50) return;
+      await new Promise(setImmediate);
+      lastYield = performance.now();
+    };
+    await pMap(this.#untilStopped(pending), attempt, { concurrency });
     clearInterval(ticker);
     off();
     tick();
@@ -122,22 +130,22 @@ export class Runner<P extends Grading> {
     return conclude(this.#run, plan.tasks.benchmark.part, { threshold: plan.request.threshold, halted: this.#halted });
   }
 
-  async #workOff<U>(pending: AsyncGenerator<U>, work: (planned: U) => Promise<void>): Promise<void> {
-    let lastYield = performance.now();
+  /** Never throws, so that attempts under way are always awaited. */
+  async *#untilStopped<U>(pending: AsyncIterable<U>): AsyncIterable<U> {
     try {
-      for (let next = await pending.next(); !next.done; next = await pending.next()) {
+      for await (const planned of pending) {
         this.#halted ??= this.shared.spending.refusal()?.message;
         if (this.#halted || this.#controller.signal.aborted) return;
-        await work(next.value);
-        // Attempts that never wait would keep timers and Ctrl-C from being served.
-        if (performance.now() - lastYield < 50) continue;
-        await new Promise(setImmediate);
-        lastYield = performance.now();
+        yield planned;
       }
     } catch (error) {
-      if (error instanceof LacunaError && error.code === "budget") this.#halted ??= error.message;
-      else this.#controller.abort(error);
+      this.#stop(error);
     }
+  }
+
+  #stop(error: unknown): void {
+    if (error instanceof LacunaError && error.code === "budget") this.#halted ??= error.message;
+    else this.#controller.abort(error);
   }
 
   #removeLeftovers(): void {

@@ -1,7 +1,8 @@
 // The file that `record` writes and `replay` reads.
 import { createHash } from "node:crypto";
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
+import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { newerFormat } from "../log/sqlite.ts";
 import type { ModelReply, ModelRequest } from "../models/model.ts";
@@ -57,9 +58,7 @@ export function sharedLength(a: readonly string[], b: readonly string[]): number
 export function save(path: string, recording: Recording): void {
   try {
     mkdirSync(dirname(path), { recursive: true });
-    // Renamed into place, so that a killed test leaves a whole file.
-    writeFileSync(`${path}.part`, `${JSON.stringify(recording, null, 2)}\n`);
-    renameSync(`${path}.part`, path);
+    writeFileAtomic.sync(path, `${JSON.stringify(recording, null, 2)}\n`);
   } catch (cause) {
     throw new LacunaError("invalid", `The recording could not be written to ${path}: ${messageOf(cause)}`, { cause });
   }

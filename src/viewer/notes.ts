@@ -1,8 +1,8 @@
 // People's notes on turns. They have a file of their own, so that a log holds only what happened.
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
+import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
-import { writeWhole } from "../eval/folder/manifest.ts";
 import { newerFormat } from "../log/sqlite.ts";
 import { object, parsed } from "../trace/loose.ts";
 import { readTextFile } from "../values/decode.ts";
@@ -43,7 +43,7 @@ export function writeNote(path: string, note: Note): Note[] {
   if (note.text.trim()) notes.push(note);
   try {
     mkdirSync(dirname(path), { recursive: true });
-    writeWhole(path, `${JSON.stringify({ format, notes }, null, 2)}\n`);
+    writeFileAtomic.sync(path, `${JSON.stringify({ format, notes }, null, 2)}\n`);
   } catch (cause) {
     const message = `The note could not be saved in ${path} (${messageOf(cause)}). Check that its folder is writable.`;
     throw new LacunaError("invalid", message, { cause });

@@ -75,12 +75,8 @@ export function compare(a: string, b: string, flags: Flags): void {
 }
 
 async function reading<T>(folder: string, read: (saved: SavedRun) => T | Promise<T>): Promise<T> {
-  const saved = openRun(folder);
-  try {
-    return await read(saved);
-  } finally {
-    saved.close();
-  }
+  using saved = openRun(folder);
+  return await read(saved);
 }
 
 function filterOf({ result, finding, task, group }: Flags & Filters): AttemptFilter {

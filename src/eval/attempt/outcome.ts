@@ -1,3 +1,4 @@
+import { parsed } from "../../trace/loose.ts";
 import { messageOf } from "../../values/errors.ts";
 import { isRecord } from "../data/records.ts";
 import type { TaskTool, ToolCall } from "../types.ts";
@@ -20,14 +21,7 @@ export function asText(value: unknown): string {
 /** The JSON that a text is, or that its last code fence holds. Otherwise the text. */
 export function jsonIn(text: string): unknown {
   const fenced = [...text.matchAll(/```\w*[ \t]*\n(.*?)```/gs)].at(-1)?.[1];
-  for (const candidate of fenced === undefined ? [text] : [text, fenced]) {
-    try {
-      return JSON.parse(candidate);
-    } catch {
-      // The next candidate may be JSON.
-    }
-  }
-  return text;
+  return [parsed(text), parsed(fenced ?? ""), text].find((value) => value !== undefined);
 }
 
 export function argumentsOf(given: unknown): Record<string, unknown> {

@@ -1,10 +1,10 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { extname, join, relative, resolve, sep } from "node:path";
+import writeFileAtomic from "write-file-atomic";
 import { scratchFolder, undoStack } from "../../environment/host.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { checkOptions } from "../../values/options.ts";
 import type { Usage } from "../../values/usage.ts";
-import { writeWhole } from "../folder/manifest.ts";
 import { refusal } from "../request/check.ts";
 import { plainImport } from "../request/parts.ts";
 import { type RunOptions, runOptions } from "../runner.ts";
@@ -48,8 +48,8 @@ export async function runEvolution(request: EvolveRequest, options: RunOptions):
     const save = (): void => {
       writeState(out, state);
       writeCandidates(join(out, "candidates"), state, extname(file));
-      writeWhole(join(out, "best.diff"), diffOf(state, path));
-      writeWhole(join(out, "report.md"), reportOf(state, experiments.spent()));
+      writeFileAtomic.sync(join(out, "best.diff"), diffOf(state, path));
+      writeFileAtomic.sync(join(out, "report.md"), reportOf(state, experiments.spent()));
     };
     const stage = new Stage(scratchFolder(undo.defer), file, setup.program);
     const experiments: RunExperiments = new RunExperiments({ setup, state, stage, out, options, save });
@@ -76,7 +76,7 @@ function writeCandidates(folder: string, { history }: State, extension: string):
   mkdirSync(folder, { recursive: true });
   const last = history.at(-1);
   // Its name ends in .txt so that no compiler or test runner of the project takes it in.
-  if (last?.source) writeWhole(join(folder, `${last.number}${extension}.txt`), last.source);
+  if (last?.source) writeFileAtomic.sync(join(folder, `${last.number}${extension}.txt`), last.source);
 }
 
 function apply(file: string, original: string, source: string, out: string): void {

@@ -29,12 +29,8 @@ export interface Parts {
 }
 
 function reading<T>(folder: string, read: (run: SavedRun) => T): T {
-  const run = openRun(folder);
-  try {
-    return read(run);
-  } finally {
-    run.close();
-  }
+  using run = openRun(folder);
+  return read(run);
 }
 
 /** Counted as 0, an outage during one version's run would look like a gain for the next. */

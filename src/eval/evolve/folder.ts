@@ -1,12 +1,13 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
 import { newerFormat } from "../../log/sqlite.ts";
 import { readTextFile } from "../../values/decode.ts";
 import { lockFile } from "../../values/lock.ts";
 import { withoutSecrets } from "../../values/secrets.ts";
 import { noUsage, type Usage } from "../../values/usage.ts";
 import { isRecord, parseJson } from "../data/records.ts";
-import { mustMatch, writeWhole } from "../folder/manifest.ts";
+import { mustMatch } from "../folder/manifest.ts";
 import { refusal } from "../request/check.ts";
 import type { Setup } from "./request.ts";
 import type { Search } from "./search.ts";
@@ -31,7 +32,7 @@ export function readState(folder: string): State | undefined {
 }
 
 export function writeState(folder: string, state: State): void {
-  writeWhole(join(folder, name), `${JSON.stringify(state, null, 2)}\n`);
+  writeFileAtomic.sync(join(folder, name), `${JSON.stringify(state, null, 2)}\n`);
 }
 
 /** Starts an evolution in the folder or takes up the one that is there, and holds it until `unlock`. */

@@ -11,7 +11,7 @@ import { environmentKinds } from "../environments.ts";
 import { gradingIdentity } from "../folder/manifest.ts";
 import { Random } from "../random.ts";
 import { checkRequest, refusal, requestMembers } from "../request/check.ts";
-import { anchored } from "../request/file.ts";
+import { withAbsolutePaths } from "../request/file.ts";
 import { agentTarget } from "../request/parts.ts";
 import { type Grading, nameOf, planGrading } from "../request/plan.ts";
 import type { ModelChoice, RunRequest } from "../request/request.ts";
@@ -85,7 +85,7 @@ export async function setupOf(given: EvolveRequest, importFile: ImportFile): Pro
   const target = targetOf(own.agent);
   const { model = process.env.LACUNA_MODEL, proposer = model } = given;
   if (!model || !proposer) throw refusal("Evolution needs a model. Pass --model provider/name, or set LACUNA_MODEL.");
-  const request = anchored(
+  const request = withAbsolutePaths(
     checkRequest({ ...Object.fromEntries(shared.map((name) => [name, given[name]])), model } as RunRequest),
     ".",
   );

@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
 import { newerFormat } from "../../log/sqlite.ts";
 import { readTextFile } from "../../values/decode.ts";
 import { LacunaError } from "../../values/errors.ts";
@@ -34,11 +35,6 @@ export interface Manifest {
   identity: Record<string, unknown>;
 }
 
-export function writeWhole(path: string, text: string): void {
-  writeFileSync(`${path}.new`, text);
-  renameSync(`${path}.new`, path);
-}
-
 export const isRun = (folder: string): boolean => existsSync(join(folder, "run.json"));
 
 export function readManifest(folder: string): Manifest {
@@ -55,7 +51,7 @@ export function readManifest(folder: string): Manifest {
 }
 
 export function writeManifest(folder: string, manifest: Manifest): void {
-  writeWhole(join(folder, "run.json"), `${JSON.stringify(manifest, null, 2)}\n`);
+  writeFileAtomic.sync(join(folder, "run.json"), `${JSON.stringify(manifest, null, 2)}\n`);
 }
 
 /** A file counts by its content, so that a run can be moved to another machine. */

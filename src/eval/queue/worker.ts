@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Job } from "bullmq";
+import { LRUCache } from "lru-cache";
 import { LacunaError } from "../../values/errors.ts";
 import { redactor } from "../../values/secrets.ts";
 import { onAbort } from "../../values/signal.ts";
@@ -32,7 +33,7 @@ export async function work(url: string, options: WorkerOptions): Promise<void> {
   // Each worker has workspaces of its own, since one that lost its lease may still be at work in them.
   const self = crypto.randomUUID();
   const underWay = new Map<string | undefined, Promise<FullAttempt>>();
-  const runs = new Map<string, Promise<{ plan: Plan; cases: Case[] }>>();
+  const runs = new LRUCache<string, ReturnType<typeof load>>({ max: keptRuns });
 
   async function load(run: string): Promise<{ plan: Plan; cases: Case[] }> {
     const stored = await redis.get(runKey(run));
@@ -50,10 +51,8 @@ export async function work(url: string, options: WorkerOptions): Promise<void> {
 
   function loaded(run: string): ReturnType<typeof load> {
     const known = runs.get(run) ?? load(run);
-    runs.delete(run);
     runs.set(run, known);
     known.catch(() => runs.delete(run));
-    for (const oldest of [...runs.keys()].slice(0, -keptRuns)) runs.delete(oldest);
     return known;
   }
 

@@ -1,6 +1,6 @@
 import { LacunaError } from "../../values/errors.ts";
 import { differences } from "../folder/manifest.ts";
-import { openRun, type SavedRun } from "../folder/saved.ts";
+import { openRun } from "../folder/saved.ts";
 import { summaryOf } from "./conclude.ts";
 import { type PairedDifference, pairedDifference } from "./statistics.ts";
 import { type Summary, scoresByTask } from "./summary.ts";
@@ -29,18 +29,8 @@ export interface Comparison extends PairedDifference {
 
 /** Compares the runs in two folders task by task. Repeats are averaged first. */
 export function compareRuns(folderA: string, folderB: string): Comparison {
-  const a = openRun(folderA);
-  let b: SavedRun | undefined;
-  try {
-    b = openRun(folderB);
-    return compare(a, b);
-  } finally {
-    a.close();
-    b?.close();
-  }
-}
-
-function compare(a: SavedRun, b: SavedRun): Comparison {
+  using a = openRun(folderA);
+  using b = openRun(folderB);
   if (a.manifest.benchmark !== b.manifest.benchmark) {
     const names = `${a.manifest.benchmark} and ${b.manifest.benchmark}`;
     throw new LacunaError("invalid", `These runs are of different benchmarks, ${names}. Their tasks cannot be paired.`);

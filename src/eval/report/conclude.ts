@@ -1,10 +1,10 @@
 import { createWriteStream, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import writeFileAtomic from "write-file-atomic";
 import { messageOf } from "../../values/errors.ts";
 import type { Attempt } from "../attempt/attempt.ts";
 import type { Benchmark, Graded } from "../benchmark.ts";
-import { writeWhole } from "../folder/manifest.ts";
 import type { SavedRun } from "../folder/saved.ts";
 import { type Summary, summarize } from "./summary.ts";
 
@@ -50,7 +50,7 @@ export async function conclude(
     for (const { score = 0 } of run.attempts()) sum += score;
     summary.passed = summary.scored > 0 && sum / summary.attempts >= threshold - 1e-9;
   }
-  writeWhole(join(run.folder, "summary.json"), `${JSON.stringify(summary, null, 2)}\n`);
+  writeFileAtomic.sync(join(run.folder, "summary.json"), `${JSON.stringify(summary, null, 2)}\n`);
   return summary;
 }
 

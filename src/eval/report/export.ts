@@ -1,3 +1,4 @@
+import { stringify } from "csv-stringify/sync";
 import { z } from "zod";
 import { checkOptions } from "../../values/options.ts";
 import { clip } from "../../values/text.ts";
@@ -29,12 +30,13 @@ function* atif(run: SavedRun, filter: AttemptFilter): Iterable<string> {
 /** A spreadsheet's cell holds 32,767 characters. */
 const cellChars = 32_000;
 
-/** A spreadsheet would run text that starts like a formula. An apostrophe before it keeps it text. */
-function cell(value: string | number | undefined): string {
-  if (typeof value !== "string") return String(value ?? "");
+/**
+ * A spreadsheet would run text that starts like a formula. An apostrophe before it keeps it text. The library's
+ * `escape_formulas` is not used, since it misses a formula after white space.
+ */
+function cell(value: string): string {
   const text = clip(value, cellChars).replaceAll("\0", "\ufffd");
-  const isFormula = /^([\t\r\n]|\s*[=+\-@＝＋－＠])/.test(text);
-  return `"${isFormula ? "'" : ""}${text.replaceAll('"', '""')}"`;
+  return /^([\t\r\n]|\s*[=+\-@＝＋－＠])/.test(text) ? `'${text}` : text;
 }
 
 function* csv(run: SavedRun, filter: AttemptFilter): Iterable<string> {
@@ -56,8 +58,9 @@ function* csv(run: SavedRun, filter: AttemptFilter): Iterable<string> {
   };
   // Without the mark, Excel reads UTF-8 as a code page.
   yield `\ufeff${Object.keys(columns).join(",")}\r\n`;
-  const readers = Object.values(columns);
-  for (const attempt of run.attempts(filter)) yield `${readers.map((read) => cell(read(attempt))).join(",")}\r\n`;
+  const rows = { quoted_string: true, record_delimiter: "windows", cast: { string: cell } } as const;
+  for (const attempt of run.attempts(filter))
+    yield stringify([Object.values(columns).map((read) => read(attempt))], rows);
 }
 
 /** XML cannot hold most control characters in any form. */

@@ -1,3 +1,5 @@
+// Saved summaries and evolutions hold these figures. A library's t quantile and erfc would change their last digits.
+
 export type Interval = [low: number, high: number];
 
 const z = 1.959964;

@@ -13,7 +13,9 @@ export async function readRequest(path: string, importFile: ImportFile): Promise
   const stat = statSync(path, { throwIfNoEntry: false });
   if (!stat?.isFile() || stat.size > maxBytes) return undefined;
   const value = isModule(path) ? (await importFile(path)).default : await parsed(path);
-  return isRecord(value) && "benchmark" in value ? anchored(value as unknown as RunRequest, dirname(path)) : undefined;
+  return isRecord(value) && "benchmark" in value
+    ? withAbsolutePaths(value as unknown as RunRequest, dirname(path))
+    : undefined;
 }
 
 async function parsed(path: string): Promise<unknown> {
@@ -25,7 +27,7 @@ async function parsed(path: string): Promise<unknown> {
 }
 
 /** The same request, with every path in it absolute. */
-export function anchored<R extends Partial<RunRequest>>(request: R, folder: string): R {
+export function withAbsolutePaths<R extends Partial<RunRequest>>(request: R, folder: string): R {
   const always = (value: unknown): unknown => (typeof value === "string" && value ? resolve(folder, value) : value);
   // A bare word may be a built-in name, even if a folder has that name too.
   const ifFile = (value: unknown): unknown => {

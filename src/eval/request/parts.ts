@@ -47,7 +47,7 @@ export async function moduleAt(path: string, importFile: ImportFile): Promise<Re
 }
 
 /** A part that is not built in. `shape` gives the type of each member that it must have. */
-export async function ownPart<T>(
+async function ownPart<T>(
   choice: string | object,
   kind: string,
   { shape, known, importFile }: { shape: Record<string, string>; known: readonly string[]; importFile: ImportFile },

@@ -1,4 +1,5 @@
 // Finding the final answer in a reply.
+import { parsed } from "../../trace/loose.ts";
 
 /** What stands in the braces that open at `start`, if they close. */
 function braced(text: string, start: number): string | undefined {
@@ -48,14 +49,6 @@ export function lastJson<T>(text: string, read: (value: unknown) => T | undefine
     if (found !== undefined) return found;
   }
   return undefined;
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** A pass or a fail, with what was expected and found. */

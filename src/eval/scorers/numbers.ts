@@ -2,7 +2,7 @@
 const number = /((?<![\w)])[-−])?[$€£]?((?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+)(e[-+]?\d+)?/gi;
 
 /** Every number in a text, whole: 711 holds no 11. */
-export function numbersIn(text: string): number[] {
+function numbersIn(text: string): number[] {
   return Array.from(text.replace(/\{,\}|,\\!/g, ",").matchAll(number), ([, minus, digits = "", exponent = ""]) =>
     Number(`${minus ? "-" : ""}${digits.replaceAll(",", "")}${exponent}`),
   );

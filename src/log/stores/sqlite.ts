@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { realpathSync, rmSync, statSync } from "node:fs";
+import { LRUCache } from "lru-cache";
 import { LacunaError } from "../../values/errors.ts";
 import { isLocked, lockFile } from "../../values/lock.ts";
 import { corruptFile, type Database, type Format, openDatabase } from "../sqlite.ts";
@@ -22,8 +23,10 @@ const maxOpenFiles = 32;
 /** Checking reads the whole file. In a larger one, damage is reported by the read or write that meets it. */
 const maxCheckedBytes = 16 * 1024 * 1024;
 
-/** The open files, least recently used first. */
-const open = new Map<string, { database: Database; identity: string | undefined }>();
+const open = new LRUCache<string, { database: Database; identity: string | undefined }>({
+  max: maxOpenFiles,
+  dispose: ({ database }) => database.close(),
+});
 
 function identityOf(path: string): string | undefined {
   try {
@@ -34,14 +37,9 @@ function identityOf(path: string): string | undefined {
   }
 }
 
-function close(path: string): void {
-  open.get(path)?.database.close();
-  open.delete(path);
-}
-
 /** Closing folds the write-ahead log in, so that a copy of the one file is complete. */
 function closeAll(): void {
-  for (const path of open.keys()) close(path);
+  open.clear();
 }
 
 function openChecked(path: string): Database {
@@ -60,14 +58,11 @@ function openChecked(path: string): Database {
 function connect(path: string): Database {
   let file = open.get(path);
   if (!file || file.identity !== identityOf(path)) {
-    close(path);
+    open.delete(path);
     file = { database: openChecked(path), identity: identityOf(path) };
+    open.set(path, file);
     if (!process.listeners("exit").includes(closeAll)) process.on("exit", closeAll);
   }
-  open.delete(path);
-  open.set(path, file);
-  const [oldest = path] = open.keys();
-  if (open.size > maxOpenFiles) close(oldest);
   return file.database;
 }
 

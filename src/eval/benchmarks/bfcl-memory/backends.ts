@@ -36,7 +36,7 @@ function ranked<T>(query: string, entries: T[], textOf: (entry: T) => string, co
   return scored.sort((a, b) => b[0] - a[0]).slice(0, Number(count ?? 5));
 }
 
-class Shelf extends Map<string, string> {
+class BoundedMemory extends Map<string, string> {
   readonly #entries: number;
   readonly #chars: number;
 
@@ -69,35 +69,35 @@ class Shelf extends Map<string, string> {
   }
 }
 
-function keyed(shelf: Shelf): Record<string, Action> {
+function keyed(memory: BoundedMemory): Record<string, Action> {
   return {
     add(args) {
       const key = text(args, "key");
       if (!/^[a-z]+(_[a-z0-9]+)*$/.test(key)) throw new Error("A key must be in snake_case.");
-      if (shelf.has(key)) throw new Error(`There is already an entry ${key}.`);
-      return shelf.put(key, text(args, "value"));
+      if (memory.has(key)) throw new Error(`There is already an entry ${key}.`);
+      return memory.put(key, text(args, "value"));
     },
-    replace: (args) => shelf.put(shelf.known(text(args, "key")), text(args, "value")),
-    remove: (args) => shelf.remove(text(args, "key")),
-    clear: () => shelf.empty(),
-    retrieve: (args) => ({ value: shelf.get(shelf.known(text(args, "key"))) }),
-    retrieve_all: () => Object.fromEntries(shelf),
-    list_keys: () => ({ keys: [...shelf.keys()] }),
-    key_search: (args) => ({ ranked_results: ranked(text(args, "query"), [...shelf.keys()], String, args.k) }),
+    replace: (args) => memory.put(memory.known(text(args, "key")), text(args, "value")),
+    remove: (args) => memory.remove(text(args, "key")),
+    clear: () => memory.empty(),
+    retrieve: (args) => ({ value: memory.get(memory.known(text(args, "key"))) }),
+    retrieve_all: () => Object.fromEntries(memory),
+    list_keys: () => ({ keys: [...memory.keys()] }),
+    key_search: (args) => ({ ranked_results: ranked(text(args, "query"), [...memory.keys()], String, args.k) }),
   };
 }
 
-function numbered(shelf: Shelf): Record<string, Action> {
+function numbered(memory: BoundedMemory): Record<string, Action> {
   let next = 0;
-  const entries = (): { id: number; text: string }[] => [...shelf].map(([id, text]) => ({ id: Number(id), text }));
+  const entries = (): { id: number; text: string }[] => [...memory].map(([id, text]) => ({ id: Number(id), text }));
   return {
     add(args) {
-      shelf.put(String(next), text(args, "text"));
+      memory.put(String(next), text(args, "text"));
       return { id: next++ };
     },
-    update: (args) => shelf.put(shelf.known(text(args, "vec_id")), text(args, "new_text")),
-    remove: (args) => shelf.remove(text(args, "vec_id")),
-    clear: () => shelf.empty(),
+    update: (args) => memory.put(memory.known(text(args, "vec_id")), text(args, "new_text")),
+    remove: (args) => memory.remove(text(args, "vec_id")),
+    clear: () => memory.empty(),
     retrieve(args) {
       const found = ranked(text(args, "query"), entries(), (entry) => entry.text, args.top_k);
       return { result: found.map(([similarity_score, entry]) => ({ ...entry, similarity_score })) };
@@ -106,14 +106,14 @@ function numbered(shelf: Shelf): Record<string, Action> {
   };
 }
 
-function coreAndArchive(actionsOf: (shelf: Shelf) => Record<string, Action>): Backend {
-  const shelves = { core: new Shelf(7, 300), archival: new Shelf(50, 2000) };
-  const actions = Object.entries(shelves).flatMap(([kind, shelf]) =>
-    Object.entries(actionsOf(shelf)).map(([name, action]) => [`${kind}_memory_${name}`, action]),
+function coreAndArchive(actionsOf: (memory: BoundedMemory) => Record<string, Action>): Backend {
+  const memories = { core: new BoundedMemory(7, 300), archival: new BoundedMemory(50, 2000) };
+  const actions = Object.entries(memories).flatMap(([kind, memory]) =>
+    Object.entries(actionsOf(memory)).map(([name, action]) => [`${kind}_memory_${name}`, action]),
   );
   return {
     shown: () =>
-      `Archival memory is large, and you see it only through its tools. Core memory is small, and now holds:\n${JSON.stringify(Object.fromEntries(shelves.core), null, 1)}`,
+      `Archival memory is large, and you see it only through its tools. Core memory is small, and now holds:\n${JSON.stringify(Object.fromEntries(memories.core), null, 1)}`,
     actions: Object.fromEntries(actions),
   };
 }

@@ -31,6 +31,7 @@ const installer =
   /\b(?:apt|apt-get|apk|dnf|yum|conda|mamba|micromamba|curl|wget|uvx?|useradd|adduser)\s|\b(?:pip3?|pipx|npm|pnpm|yarn|gem|cargo|go)\s+(?:-\S+\s+)*(?:install|ci|add|get)\b|\bgit\s+clone\b/;
 const noEffect = new Set(["CMD", "LABEL", "EXPOSE", "MAINTAINER", "STOPSIGNAL", "HEALTHCHECK", "VOLUME"]);
 
+/** dockerfile-ast is not used, since it leaves the comments between continued lines in the text that RUN would run. */
 export function instructionsOf(path: string): Instruction[] {
   const instructions: Instruction[] = [];
   let open: Instruction | undefined;

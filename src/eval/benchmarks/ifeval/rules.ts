@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parsed } from "../../../trace/loose.ts";
 import { checkOptions } from "../../../values/options.ts";
 import { literal, wholeWords } from "../../scorers/python.ts";
 import type { Awaitable } from "../../types.ts";
@@ -37,13 +38,8 @@ function isJson(reply: string): boolean {
     .trim()
     .replace(/^```(json|Json|JSON)?/, "")
     .replace(/```$/, "");
-  try {
-    // Python's parser also takes these words.
-    JSON.parse(text.trim().replace(/\b(NaN|Infinity)\b/g, "0"));
-    return true;
-  } catch {
-    return false;
-  }
+  // Python's parser also takes these words.
+  return parsed(text.trim().replace(/\b(NaN|Infinity)\b/g, "0")) !== undefined;
 }
 
 const postscripts: Record<string, RegExp> = { "P.S.": /p\.\s?s\./i, "P.P.S": /p\.\s?p\.\s?s/i };

@@ -1,4 +1,5 @@
 // One form for the records of Lite, Verified, Multilingual and Pro.
+import { parsed, string } from "../../../trace/loose.ts";
 
 export interface Row {
   instance_id: string;
@@ -59,13 +60,7 @@ function proTag(id: string, repo: string): string {
 }
 
 /** Pro holds some of its texts as JSON strings. */
-function unquoted(text: string): string {
-  try {
-    return text.startsWith('"') ? String(JSON.parse(text)) : text;
-  } catch {
-    return text;
-  }
-}
+const unquoted = (text: string): string => (text.startsWith('"') ? (string(parsed(text)) ?? text) : text);
 
 export function instanceOf(row: Row): Instance {
   const { instance_id: id, eval_script: script, log_parser: parser, before_repo_set_cmd: placing } = row;

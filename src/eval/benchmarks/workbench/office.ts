@@ -24,7 +24,7 @@ type Table = keyof typeof tables;
 export type Office = Record<Table | "plot", readonly Row[]>;
 
 export const now = "2023-11-30 00:00:00";
-export const columnsOf = (table: Table): string[] => tables[table][1].split(" ");
+const columnsOf = (table: Table): string[] => tables[table][1].split(" ");
 
 export async function loadOffice(data: Data, folders: string[]): Promise<Office> {
   const office: Partial<Office> = { plot: [] };

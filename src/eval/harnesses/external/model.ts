@@ -24,7 +24,7 @@ export interface Target {
   hosted: boolean;
 }
 
-export const noKey = "none";
+const noKey = "none";
 
 export function targetOf(model: NonNullable<HarnessSetup["model"]>): Target {
   const [, provider = "", name = ""] = (typeof model === "string" && /^([^/]+)\/(.+)$/.exec(model.trim())) || [];
