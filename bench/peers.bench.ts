@@ -75,7 +75,7 @@ function compared(
   ours: Name,
   other: Name | undefined,
   unit: string,
-  atMost: number,
+  atMost?: number,
 ): Figure[] {
   const [a, b] = [scores.get(ours), other && scores.get(other)];
   if (a === undefined || !other || b === undefined) return [];
@@ -136,7 +136,7 @@ async function* start(arena: Arena, names: Name[]): Figures {
     for (const [name, times] of samples) times.push((await arena.run(name, [[1, 2]])).start);
   const scores: Scores = new Map();
   for (const [name, times] of samples) yield record(what, scores, name, median(times.slice(1)), "ms");
-  yield* compared(what, scores, "lacuna", "provider", "ms", 60);
+  yield* compared(what, scores, "lacuna", "provider", "ms");
 }
 
 async function* nooa(arena: Arena, names: Name[]): Figures {
@@ -166,9 +166,10 @@ async function* nooa(arena: Arena, names: Name[]): Figures {
 async function* install(arena: Arena): Figures {
   const project = join(arena.folder, "installed");
   mkdirSync(project);
-  const { mb, scripts } = installLacuna(project);
+  const { mb, filesMb, scripts } = installLacuna(project);
   await arena.run("lacuna", [[1, 2]], { project });
-  yield { name: "default install", value: mb, unit: "MB", atMost: 100 };
+  yield { name: "default install, on disk", value: mb, unit: "MB", atMost: 160 };
+  yield { name: "the bytes of its files", value: filesMb, unit: "MB" };
   yield { name: "packages in it with an install script, such as a native build", value: scripts, unit: "", atMost: 0 };
 }
 

@@ -25,13 +25,22 @@ function npm(cwd: string, ...args: string[]): void {
   execFileSync("npm", [...args, ...flags], { cwd, env, stdio: ["ignore", "ignore", "inherit"] });
 }
 
-/** The `node_modules` that holds the frameworks. */
-export function installFrameworks(): string {
-  const folder = cached("node", packages, (folder) => {
-    writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, dependencies: packages }));
+function modulesWith(name: string, dependencies: Record<string, string>): string {
+  const folder = cached(name, dependencies, (folder) => {
+    writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, dependencies }));
     npm(folder, "install");
   });
   return join(folder, "node_modules");
+}
+
+/** The `node_modules` that holds the frameworks. */
+export function installFrameworks(): string {
+  return modulesWith("node", packages);
+}
+
+/** The `node_modules` that holds only the AI SDK. */
+export function installAiSdk(): string {
+  return modulesWith("ai", { ai: packages.ai, zod: packages.zod });
 }
 
 /** The Python that has NOOA. */
@@ -40,15 +49,18 @@ export function installNooa(): string {
 }
 
 /** Installs the packed Lacuna into an empty folder, as a user would but with no install scripts. */
-export function installLacuna(folder: string): { mb: number; scripts: number } {
+export function installLacuna(folder: string): { mb: number; filesMb: number; scripts: number } {
   npm(root, "pack", "--pack-destination", folder);
   writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
   npm(folder, "install", ...readdirSync(folder).flatMap((file) => (file.endsWith(".tgz") ? `./${file}` : [])));
   const lock = JSON.parse(readFileSync(join(folder, "node_modules/.package-lock.json"), "utf8"));
   const installed: { hasInstallScript?: true }[] = Object.values(lock.packages);
-  const kilobytes = execFileSync("du", ["-sk", "node_modules"], { cwd: folder, encoding: "utf8" });
+  const megabytes = (...flags: string[]): number =>
+    Number.parseInt(execFileSync("du", ["-sk", ...flags, "node_modules"], { cwd: folder, encoding: "utf8" }), 10) /
+    1024;
   return {
-    mb: Number.parseInt(kilobytes, 10) / 1024,
+    mb: megabytes(),
+    filesMb: megabytes("--apparent-size"),
     scripts: installed.filter(({ hasInstallScript }) => hasInstallScript).length,
   };
 }
