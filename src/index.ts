@@ -1,3 +1,4 @@
+import "./values/bundled.ts";
 import "./trace/otel/enable.ts";
 
 export { Agent } from "./agent/agent.ts";

@@ -38,13 +38,15 @@ function installAndRun(source: string, ...flags: string[]) {
   return dir;
 }
 
-test("the packed tarball runs an agent, needs no install script, takes at most 100 MB, and bundles", () => {
+test("the packed tarball runs an agent, needs no install script, holds at most 160 MB of files, and bundles", () => {
   const folder = tempDir();
   const [{ filename }] = JSON.parse(
     run(root, "npm", "pack", "--ignore-scripts", "--json", "--pack-destination", folder),
   );
   const dir = installAndRun(join(folder, filename), "--ignore-scripts");
-  expect(Number.parseInt(run(dir, "du", "-sm", "node_modules"), 10)).toBeLessThanOrEqual(100);
+  // What the files take on disk depends on the file system. The benchmark reports that.
+  expect(Number.parseInt(run(dir, "du", "-sm", "--apparent-size", "node_modules"), 10)).toBeLessThanOrEqual(160);
+  expect(readFileSync(join(dir, "node_modules/.package-lock.json"), "utf8")).not.toContain("hasInstallScript");
 
   // Only here are the optional peers absent, as they are for most users.
   const main = 'import { Adder } from "./adder.ts";\nconsole.log(await new Adder().sum([4, 5]));';

@@ -1,10 +1,13 @@
 import { execFile } from "node:child_process";
+import { once } from "node:events";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { build } from "esbuild";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { serve } from "./support/eval.ts";
 import { tempDir } from "./support/temp.ts";
 
 // Vitest itself is the runtime of the tests in src/contract.
@@ -127,6 +130,28 @@ test("a minified bundle runs alone after lacuna build, and says when its contrac
   });
   rmSync(join(dir, "src"), { recursive: true });
   expectWorks(await run(elsewhere, [app]));
+});
+
+test("a bundle reaches a provider and a collector, though their libraries are CommonJS", async () => {
+  const [dir, elsewhere, provider] = [project(["tsconfig.json"]), tempDir(), await serve([{ code: "finish(7)" }])];
+  const paths: unknown[] = [];
+  const collector = createServer((request, response) => {
+    paths.push(request.url);
+    request.resume().on("end", () => response.end());
+  }).listen(0, "127.0.0.1");
+  await once(collector, "listening");
+  onTestFinished(() => void collector.close().closeAllConnections());
+  mkdirSync(join(dir, "src"));
+  const agent = "class A extends Agent {\n/** Count. */\ngo(): Promise<number> { return this.act(); } }";
+  writeFileSync(
+    join(dir, "src/main.ts"),
+    `import { Agent } from "lacuna";\n${agent}\nconsole.log(await new A().go());`,
+  );
+  await node(dir, [lacuna, "build"]);
+  await bundle(dir, join(elsewhere, "app.mjs"));
+  const endpoint = `http://127.0.0.1:${collector.address().port}`;
+  expect(await run(elsewhere, ["app.mjs"], { ...provider.env, OTEL_EXPORTER_OTLP_ENDPOINT: endpoint })).toBe(7);
+  expect(paths).toContain("/v1/traces");
 });
 
 test("a packaged agent with no sources can be subclassed, and bundled", async () => {

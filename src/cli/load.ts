@@ -1,22 +1,44 @@
-import { statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { register } from "node:module";
-import { resolve } from "node:path";
-import { pathToFileURL } from "node:url";
+import { join, resolve } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { Agent } from "../index.ts";
+import { cacheFolder } from "../values/cache.ts";
 import { UsageError } from "./usage.ts";
 
-// Run from source, the command has a TypeScript loader already.
-let hooked = import.meta.url.endsWith(".ts");
+type Exports = Record<string, unknown>;
+
+let lastImport: Promise<unknown> | undefined;
 
 /** Imports a user's module, TypeScript or JavaScript. */
-export async function importFile(path: string): Promise<Record<string, unknown>> {
+export async function importFile(path: string): Promise<Exports> {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new UsageError(`There is no file ${path}.`);
-  if (!hooked) {
-    hooked = true;
-    process.setSourceMapsEnabled(true);
-    register("./hooks.js", import.meta.url);
-  }
-  return import(pathToFileURL(resolve(path)).href);
+  // Run from source, the command has a TypeScript loader already.
+  if (import.meta.url.endsWith(".ts")) return import(pathToFileURL(resolve(path)).href);
+  if (!lastImport) register("./same-copy.js", import.meta.url);
+  // One at a time, since jiti would run a module twice if two imports reached it at once.
+  const imported = Promise.allSettled([lastImport]).then(() => compileAndImport(resolve(path)));
+  lastImport = imported;
+  return imported;
+}
+
+async function compileAndImport(file: string): Promise<Exports> {
+  const { createJiti } = await import("jiti");
+  const jiti = createJiti(file, {
+    alias: ownEntries(),
+    tsconfigPaths: true,
+    jsx: { runtime: "automatic" },
+    interopDefault: false,
+    fsCache: join(cacheFolder(), "compiled"),
+  });
+  return jiti.import(file);
+}
+
+/** The files of `lacuna`, `lacuna/tools` and the rest: the agent and the command must share one copy of them. */
+function ownEntries(): Record<string, string> {
+  const { exports } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
+  const specifiers = Object.keys(exports).map((entry) => `lacuna${entry.slice(1)}`);
+  return Object.fromEntries(specifiers.map((name) => [name, fileURLToPath(import.meta.resolve(name))]));
 }
 
 /** Gives a function that makes a fresh agent from a file's exported class or factory function. */

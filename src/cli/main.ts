@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { extname } from "node:path";
 import { Command, CommanderError } from "commander";
 import { LacunaError, messageOf } from "../values/errors.ts";
+import { visible } from "./text.ts";
 import { UsageError } from "./usage.ts";
 
 const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
@@ -32,7 +33,8 @@ try {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
   else {
     const known = error instanceof LacunaError || error instanceof UsageError;
-    console.error(known || !(error instanceof Error) ? `Error: ${messageOf(error)}` : error.stack);
+    const stack = !known && error instanceof Error ? error.stack : undefined;
+    console.error(visible(stack ?? `Error: ${messageOf(error)}`));
     process.exitCode =
       error instanceof UsageError ? 2 : error instanceof LacunaError && error.code === "aborted" ? 130 : 1;
   }

@@ -1,16 +1,12 @@
-import { styleText } from "node:util";
+import { stripVTControlCharacters, styleText } from "node:util";
 import type { AgentEvent } from "../log/events.ts";
 import { clip } from "../values/text.ts";
 import type { Usage } from "../values/usage.ts";
-
-/** A model's text must not be able to drive the terminal. */
-export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, "");
-}
+import { counted, visible } from "./text.ts";
 
 export function usageLine({ requests, inputTokens, cachedTokens, outputTokens, usd }: Usage): string {
   const cost = usd ? `, $${usd.toFixed(4)}` : "";
-  return `${requests} ${requests === 1 ? "request" : "requests"}, ${inputTokens} tokens in (${cachedTokens} cached), ${outputTokens} out${cost}`;
+  return `${counted(requests, "request")}, ${inputTokens} tokens in (${cachedTokens} cached), ${outputTokens} out${cost}`;
 }
 
 function lineOf(event: AgentEvent): [text: string, style?: "bold" | "dim" | "red"] | undefined {
@@ -45,6 +41,6 @@ function lineOf(event: AgentEvent): [text: string, style?: "bold" | "dim" | "red
 export function showProgress(event: AgentEvent): void {
   const [text, style] = lineOf(event) ?? [];
   if (!text) return;
-  const shown = printable(clip(text, 2000));
-  console.error(style && process.stderr.isTTY && !process.env.NO_COLOR ? styleText(style, shown) : shown);
+  const shown = visible(stripVTControlCharacters(clip(text, 2000)));
+  console.error(style ? styleText(style, shown, { stream: process.stderr }) : shown);
 }

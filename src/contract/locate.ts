@@ -175,8 +175,14 @@ function byFingerprint(live: LiveClass, among: readonly Unit[], compiled: Compil
 /** The calls in the method that `site` is in. */
 export function callsAt(located: Located, site: Site, instance: object): DeclaredCall[] {
   const { calls } = located.agent;
-  const call = "at" in located ? around(calls, located.at) : inCompiled(calls, located, site, instance);
+  const call = "at" in located ? callAt(calls, located.at, site) : inCompiled(calls, located, site, instance);
   return call ? calls.filter(({ from }) => compare(from, call.from) === 0) : [];
+}
+
+/** The command's loader keeps lines and not columns, so among methods on one line the function's name decides. */
+function callAt(calls: DeclaredCall[], at: Position, { name }: Site): DeclaredCall | undefined {
+  const named = calls.filter(({ method }) => method === name);
+  return around(named, at) ?? around(calls, at);
 }
 
 function inCompiled(

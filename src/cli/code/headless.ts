@@ -2,7 +2,8 @@ import { createInterface } from "node:readline";
 import { decodeText } from "../../values/decode.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { onAbort } from "../../values/signal.ts";
-import { printable, showProgress } from "../progress.ts";
+import { showProgress } from "../progress.ts";
+import { visible } from "../text.ts";
 import { UsageError } from "../usage.ts";
 import { type CodeEvent, Conversation, type Setup } from "./conversation.ts";
 import { checkText, outcomeText } from "./words.ts";
@@ -73,13 +74,12 @@ export async function runPlain(setup: Setup, task: string, stop: AbortSignal): P
   if (setup.flags.confirm) throw new UsageError("--confirm needs a terminal, or --json.");
   const conversation = new Conversation(setup, { isAttended: false, show: showPlain, approve: async () => false });
   console.error(`session ${setup.session}`);
-  console.log(printable(outcomeText(await submit(conversation, task, stop))));
+  console.log(visible(outcomeText(await submit(conversation, task, stop))));
 }
 
 function showPlain(event: CodeEvent): void {
-  if (event.type === "edit") console.error(printable(event.diff));
-  else if (event.type === "check")
-    console.error(event.status === "running" ? printable(checkText(event)) : event.status);
+  if (event.type === "edit") console.error(visible(event.diff));
+  else if (event.type === "check") console.error(event.status === "running" ? visible(checkText(event)) : event.status);
   else if (event.type !== "plan") showProgress(event);
 }
 

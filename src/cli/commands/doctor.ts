@@ -9,7 +9,8 @@ export default function (program: Command): void {
     .action(async ({ json }: { json?: boolean }) => {
       const findings = await (await import("../checkup.ts")).checkup();
       if (findings.some(({ status }) => status === "fail")) process.exitCode = 1;
-      const lines = findings.map(({ name, status, detail }) => `${status.padEnd(5)}${name.padEnd(10)}${detail}`);
-      console.log(json ? JSON.stringify(findings) : lines.join("\n"));
+      const { table } = await import("../table.ts");
+      const rows = findings.map(({ name, status, detail }) => [status, name, detail]);
+      console.log(json ? JSON.stringify(findings) : table(rows));
     });
 }

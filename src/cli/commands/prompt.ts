@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { Store } from "../../log/store.ts";
 import type { ScriptedRequest } from "../../testing/index.ts";
 import { LacunaError } from "../../values/errors.ts";
+import { forStdout } from "../text.ts";
 import { UsageError } from "../usage.ts";
 
 export default function (program: Command): void {
@@ -47,7 +48,7 @@ async function prompt(file: string, target: string, args: string[], { json }: { 
   const [request] = model.requests;
   if (!request) throw new LacunaError("invalid", `${target} returned without asking a model.`);
   const { system, tools, schema, messages, settings } = request;
-  console.log(json ? JSON.stringify({ system, tools, schema, messages, settings }) : render(request));
+  console.log(json ? JSON.stringify({ system, tools, schema, messages, settings }) : forStdout(render(request)));
 }
 
 function render({ system, tools, schema, messages }: ScriptedRequest): string {

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { forStdout } from "../text.ts";
 import { interruption, positive } from "../usage.ts";
 
 interface Flags {
@@ -52,8 +53,8 @@ async function run(file: string, target: string, args: string[], flags: Flags): 
     try {
       const result = await invoke();
       const { membersOf } = hostOf(agent);
-      if (!json && (typeof result === "string" || result === undefined)) console.log(result ?? "");
-      else console.log(toJson(result, membersOf, json ? 0 : 2));
+      if (!json && (typeof result === "string" || result === undefined)) console.log(forStdout(result ?? ""));
+      else console.log(forStdout(toJson(result, membersOf, json ? 0 : 2)));
     } finally {
       await dispose();
     }

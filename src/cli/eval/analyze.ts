@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { Finding } from "../../eval/analyzers/index.ts";
 import type { Ask } from "../../eval/benchmark.ts";
+import { oneLine } from "../text.ts";
 import { UsageError } from "../usage.ts";
 import { list } from "./flags.ts";
 
@@ -42,7 +43,7 @@ async function run(files: string[], flags: Flags): Promise<void> {
   const ask = flags.confirm || flags.confirmAll ? await judge(flags.judge ?? process.env.LACUNA_MODEL) : undefined;
   const which = flags.confirmAll ? (): boolean => true : undefined;
   const report = await analyzeFiles(files, analyzers, ask && ((found, of) => confirm(found, of, ask, which)));
-  for (const { file, message } of report.unread) console.error(plain(`${file}: ${message}`));
+  for (const { file, message } of report.unread) console.error(oneLine(`${file}: ${message}`));
   if (report.unread.length > 0) process.exitCode = 1;
   if (flags.json) return console.log(JSON.stringify(report));
   for (const finding of report.findings) console.log(describe(finding));
@@ -66,10 +67,5 @@ function describe(finding: Finding & { file: string; record?: number }): string 
     ...(evidence ? [evidence] : []),
     ...(review ? [`${verdict}: ${review.reason}`] : []),
   ];
-  return lines.map(plain).join("\n    ");
-}
-
-/** A trajectory's text must not steer the terminal. */
-function plain(text: string): string {
-  return text.replace(/[\p{Cc}\s]+/gu, " ").trim();
+  return lines.map((line) => oneLine(line)).join("\n    ");
 }

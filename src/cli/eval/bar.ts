@@ -1,25 +1,23 @@
+import { Presets, SingleBar } from "cli-progress";
 import type { Progress, RunOptions } from "../../eval/runner.ts";
 import { importFile } from "../load.ts";
+import { counted, oneLine } from "../text.ts";
 import { interruption } from "../usage.ts";
-import { cost, counted, duration, percent, plain } from "./print.ts";
+import { cost, duration, percent } from "./print.ts";
 
-const cells = 20;
-const redrawMs = 100;
 /** A log gets a line when another hundredth is done, at most this often, and otherwise only a sign of life. */
 const logMs = 10_000;
 const quietMs = 600_000;
+const look = { ...Presets.shades_classic, barsize: 20, format: "{bar} {status}", clearOnComplete: true };
 
 interface Bar {
   show(progress: Progress): void;
   clear(): void;
 }
 
-type Output = Pick<NodeJS.WriteStream, "isTTY" | "columns"> & { write(text: string): unknown };
-
-function progressLine({ total, done, errors, score, spent, secondsLeft }: Progress): string {
-  const full = Math.floor((done / Math.max(total, 1)) * cells);
+function statusOf({ total, done, errors, score, spent, secondsLeft }: Progress): string {
   const parts = [
-    `${"█".repeat(full)}${"░".repeat(cells - full)} ${done}/${total}`,
+    `${done}/${total}`,
     score !== undefined && `score ${percent(score)}`,
     errors > 0 && counted(errors, "error"),
     spent.requests > 0 && cost(spent),
@@ -28,15 +26,16 @@ function progressLine({ total, done, errors, score, spent, secondsLeft }: Progre
   return parts.filter(Boolean).join(" · ");
 }
 
-/** One changing line in a terminal, and a line now and then elsewhere. */
-export function progressBar(output: Output, queued: boolean): Bar {
-  const clear = (): void => void (output.isTTY && output.write("\r\x1b[K"));
-  let drawn = { at: 0, hundredths: 0 };
+/** One changing line in a terminal. Elsewhere it logs lines itself, since the library would repeat unchanged ones. */
+export function progressBar(stream: NodeJS.WriteStream, queued: boolean): Bar {
+  // With `linewrap`, the library cuts the line to fit, and leaves the terminal's own wrapping on.
+  const bar = new SingleBar({ ...look, stream, linewrap: true });
+  let logged = { at: 0, hundredths: 0 };
   let out = "";
   let toldOfError = false;
   const say = (text: string): void => {
-    clear();
-    output.write(`${text}\n`);
+    bar.stop();
+    stream.write(`${oneLine(text)}\n`);
   };
 
   function show(progress: Progress): void {
@@ -45,16 +44,20 @@ export function progressBar(output: Output, queued: boolean): Bar {
     if (progress.out !== out) {
       ({ out } = progress);
       say(`${counted(total, "attempt")} to do in ${out}${queued ? ". They wait for `lacuna worker`." : ""}`);
-      drawn = now;
+      logged = now;
     }
-    if (attempt?.error && !toldOfError) say(plain(`First error, in task ${attempt.id}: ${attempt.error.message}`));
+    if (attempt?.error && !toldOfError) say(`First error, in task ${attempt.id}: ${attempt.error.message}`);
     toldOfError ||= attempt?.error !== undefined;
-    if (now.at - drawn.at < (output.isTTY ? redrawMs : now.hundredths > drawn.hundredths ? logMs : quietMs)) return;
-    drawn = now;
-    if (output.isTTY) output.write(`\r${progressLine(progress).slice(0, (output.columns || 80) - 1)}\x1b[K`);
-    else say(progressLine(progress));
+
+    const status = statusOf(progress);
+    if (bar.isActive) bar.update(done, { status });
+    else if (stream.isTTY) bar.start(total, done, { status });
+    else if (now.at - logged.at >= (now.hundredths > logged.hundredths ? logMs : quietMs)) {
+      logged = now;
+      say(status);
+    }
   }
-  return { show, clear };
+  return { show, clear: () => bar.stop() };
 }
 
 /** Does a command's runs, with their progress on stderr. */

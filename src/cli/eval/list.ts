@@ -1,7 +1,7 @@
 import { builtIn, builtInNames } from "../../eval/registry.ts";
 import type { OptionSpecs, Options } from "../../eval/types.ts";
+import { table } from "../table.ts";
 import { UsageError } from "../usage.ts";
-import { table } from "./print.ts";
 
 const optionRows = (specs: OptionSpecs<Options>, flag: string): string[][] =>
   Object.entries(specs).map(([name, { default: value, doc, choices }]) => [

@@ -4,15 +4,12 @@ import type { Comparison, Flip } from "../../eval/report/compare.ts";
 import type { Summary } from "../../eval/report/summary.ts";
 import { clip } from "../../values/text.ts";
 import type { Usage } from "../../values/usage.ts";
-
-type Row = readonly (string | number)[];
+import { type Row, table } from "../table.ts";
+import { counted, oneLine } from "../text.ts";
 
 const shownRows = 20;
 
-/** Text from models and data must not move the cursor or change the terminal. */
-export const plain = (text: string): string => text.replace(/\s+/g, " ").replace(/\p{Cc}/gu, "\ufffd");
 export const percent = (share: number | null): string => (share === null ? "none" : `${(share * 100).toFixed(1)}%`);
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const points = (share: number): string => `${share < 0 ? "-" : "+"}${Math.abs(share * 100).toFixed(1)}`;
 const round = (value: number): number => Number(value.toPrecision(4));
 
@@ -24,19 +21,6 @@ export function duration(seconds: number): string {
 export function cost({ inputTokens, outputTokens, usd }: Usage): string {
   const tokens = `${(inputTokens + outputTokens).toLocaleString("en-US")} tokens`;
   return usd === undefined ? tokens : `${tokens}, $${usd.toFixed(usd < 1 ? 4 : 2)}`;
-}
-
-export function table(rows: readonly (Row | false | undefined)[]): string {
-  const texts = rows.flatMap((row) => (row ? [row.map((cell) => plain(String(cell)))] : []));
-  const width = (column: number): number => Math.max(...texts.map((row) => row[column]?.length ?? 0));
-  return texts
-    .map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(width(column)))
-        .join("  ")
-        .trimEnd(),
-    )
-    .join("\n");
 }
 
 const listed = (values: Record<string, number>, show: (name: string, value: number) => string): string =>
@@ -83,7 +67,7 @@ function summaryText(summary: Summary): string {
     passed !== undefined && ["threshold", passed ? "reached" : "NOT reached"],
     ["saved in", summary.out],
   ];
-  return `${plain(`${summary.benchmark} · ${nameOf(summary)} · ${summary.environment}`)}\n${table(rows.filter((row) => row !== false && row[1]))}`;
+  return `${oneLine(`${summary.benchmark} · ${nameOf(summary)} · ${summary.environment}`)}\n${table(rows.filter((row) => row !== false && row[1]))}`;
 }
 
 export function summariesText(summaries: readonly Summary[]): string {
@@ -126,7 +110,7 @@ export function comparisonText(comparison: Comparison): string {
 export function attemptLine(attempt: Attempt): string {
   const { id, repeat, score, seconds, usage } = attempt;
   const partial = score !== undefined && score % 1 !== 0 ? ` (${round(score)})` : "";
-  return plain(
+  return oneLine(
     `${id}${repeat ? ` #${repeat + 1}` : ""}: ${resultOf(attempt)}${partial}, ${duration(seconds)}, ${cost(usage)}`,
   );
 }

@@ -38,7 +38,7 @@ test("a file is listed, searched, shown, reflected on, restored, copied and eras
   timeout: 60_000,
 }, async () => {
   const [file, folder] = await imported(lines.join("\n"));
-  expect(await lacuna("list", file)).toMatch(/^m\w+ {2}\d{4}-\d\d-\d\d {2}bo {3}info {2}Bo\ufffd\[2J sails\n/);
+  expect(await lacuna("list", file)).toMatch(/^m\w+ {2}\d{4}-\d\d-\d\d {2}bo {3}info {2}Bo\\u001b\[2J sails\n/);
   expect(await json("list", file, "--owner", "bo")).toHaveLength(1);
   expect(await lacuna("search", file, "cafe", "tea?", "--explain")).toMatch(/= words \d\.\d\d/);
   expect(await json("reflect", file)).toMatchObject([

@@ -10,8 +10,9 @@ import { backUp, exportLines, importLines } from "../../memory/transfer.ts";
 import type { Filter, FullRecord, MemoryRecord, Reflection } from "../../memory/types.ts";
 import { erase, update } from "../../memory/write.ts";
 import { LacunaError } from "../../values/errors.ts";
+import { inertJson, visible } from "../text.ts";
 import { interruption, UsageError } from "../usage.ts";
-import { details, table } from "./print.ts";
+import { details, recordsText } from "./print.ts";
 
 interface Flags extends Filter {
   json?: boolean;
@@ -22,11 +23,11 @@ interface Flags extends Filter {
 }
 
 function print({ json }: Flags, value: unknown, text: string): void {
-  console.log(json ? JSON.stringify(value) : text);
+  console.log(json ? inertJson(value) : visible(text));
 }
 
 function printRecords(flags: Flags, records: MemoryRecord[]): void {
-  if (records.length > 0 || flags.json) print(flags, records, table(records));
+  if (records.length > 0 || flags.json) print(flags, records, recordsText(records));
   else console.error("No records.");
 }
 

@@ -1,31 +1,20 @@
 import type { FullRecord, MemoryRecord } from "../../memory/types.ts";
-import { head } from "../../values/text.ts";
+import { table } from "../table.ts";
+import { oneLine, visible } from "../text.ts";
 
-/** Records are written by models and users, so none may move the cursor or recolour the terminal. */
-const plain = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, (sign) => (sign === "\r" ? "" : "\ufffd"));
-
-function oneLine(text: string, chars: number): string {
-  const line = plain(text.replace(/\s+/g, " ").trim());
-  return line.length <= chars ? line : `${head(line, chars - 1)}…`;
-}
-
-export function table(records: readonly MemoryRecord[]): string {
-  const rows = records.map(({ id, score, updatedAt, owner, shared, kind, archived }) =>
-    [
-      id,
-      score?.toFixed(2) ?? updatedAt.slice(0, 10),
-      `${owner}${shared ? " (shared)" : ""}`,
-      archived ? `${kind} (archived)` : kind,
-    ].map((cell) => oneLine(cell, 100)),
-  );
-  const widths = [0, 1, 2, 3].map((column) => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
-  return records
-    .map(({ text, why }, at) => {
-      const cells = widths.map((width, column) => rows[at]?.[column]?.padEnd(width));
-      const parts = Object.entries(why ?? {}).map(([name, part]) => `${name} ${part.toFixed(2)}`);
-      return `${cells.join("  ")}  ${oneLine(text, 160)}${why ? `\n  = ${parts.join(" + ")}` : ""}`;
-    })
-    .join("\n");
+export function recordsText(records: readonly MemoryRecord[]): string {
+  const rows = records.map(({ id, score, updatedAt, owner, shared, kind, archived, text }) => [
+    oneLine(id, 100),
+    score?.toFixed(2) ?? updatedAt.slice(0, 10),
+    oneLine(`${owner}${shared ? " (shared)" : ""}`, 100),
+    oneLine(archived ? `${kind} (archived)` : kind, 100),
+    oneLine(text, 160),
+  ]);
+  const explained = (line: string, at: number): string => {
+    const parts = Object.entries(records[at]?.why ?? {}).map(([name, part]) => `${name} ${part.toFixed(2)}`);
+    return parts.length > 0 ? `${line}\n  = ${parts.join(" + ")}` : line;
+  };
+  return table(rows).split("\n").map(explained).join("\n");
 }
 
 export function details({ text, history, links, ...rest }: FullRecord, textOf: (id: string) => string): string {
@@ -35,11 +24,11 @@ export function details({ text, history, links, ...rest }: FullRecord, textOf: (
     const [way, other] = from === rest.id ? [`this ${relation} ${to}`, to] : [`${from} ${relation} this`, from];
     return `  ${way}: ${oneLine(textOf(other), 80)}`;
   });
-  return plain(
+  return visible(
     [
       text,
       "",
-      ...Object.entries(rest).map(([name, value]) => `${name.padEnd(12)}${shown(value)}`),
+      table(Object.entries(rest).map(([name, value]) => [name, shown(value)])),
       ...section(
         "Earlier texts:",
         history.map((version) => `  ${version.at}  ${version.text}`),

@@ -1,10 +1,11 @@
 import { type StructuredPatchHunk, structuredPatch } from "diff";
 import { head } from "../../values/text.ts";
+import { oneLine, visible } from "../text.ts";
 import { UsageError } from "../usage.ts";
 import { summaryLine, summaryOf } from "./overview.ts";
 import { transcript } from "./passages.ts";
 import { type Session, sessionAt, type Where } from "./source.ts";
-import { footer, labelOf, oneLine, type Page, pageOf, type Report, turnOf, visible } from "./text.ts";
+import { footer, labelOf, type Page, pageOf, type Report, turnOf } from "./text.ts";
 
 const lineChars = 200;
 /** Comparing takes time that grows with the square of this. */

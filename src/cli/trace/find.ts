@@ -1,9 +1,10 @@
 import { isFailure, type TreeNode } from "../../trace/tree.ts";
 import { clip, head, tail } from "../../values/text.ts";
+import { oneLine } from "../text.ts";
 import { UsageError } from "../usage.ts";
 import { transcript } from "./passages.ts";
 import { type Session, sessionsAt, type Where } from "./source.ts";
-import { block, labelOf, oneLine, type Page, pageOf, type Report, turnOf } from "./text.ts";
+import { block, labelOf, type Page, pageOf, type Report, turnOf } from "./text.ts";
 
 interface Place {
   session: string;

@@ -1,8 +1,9 @@
+import { inertJson, visible } from "../text.ts";
 import { diff } from "./diff.ts";
 import { errors, search } from "./find.ts";
 import { erase, exportSession, importFile } from "./move.ts";
 import { list, overview } from "./overview.ts";
-import { inertJson, type Report, visible } from "./text.ts";
+import type { Report } from "./text.ts";
 import { turn } from "./turn.ts";
 
 export const actions = {

@@ -9,10 +9,11 @@ import { toAtif } from "../../trace/convert.ts";
 import { importTrajectories } from "../../trace/import.ts";
 import { toEvents } from "../../trace/to-events.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
+import { counted, inertJson, oneLine } from "../text.ts";
 import { UsageError } from "../usage.ts";
 import { type Session, sessionAt, type Where } from "./source.ts";
 import { isFolder, locationOf, readerAt } from "./store.ts";
-import { count, inertJson, oneLine, type Report } from "./text.ts";
+import type { Report } from "./text.ts";
 
 function storeOnly(given: string | undefined): string {
   const where = locationOf(given);
@@ -63,7 +64,7 @@ export async function importFile(file: string, flags: Where & { session?: string
   const store = await openStore(where);
   for (const name of names) await mustBeNew(store, name);
   for (const [at, name] of names.entries()) await create(store, name, logs[at] ?? []);
-  return { json: { imported: names }, lines: [`Imported ${count(names.length, "session")}:`, ...named(names)] };
+  return { json: { imported: names }, lines: [`Imported ${counted(names.length, "session")}:`, ...named(names)] };
 }
 
 async function mustBeNew(store: Store, name: string): Promise<void> {
@@ -117,7 +118,7 @@ export async function erase(
       process.exitCode = 1;
     }
   }
-  const done = `${dryRun ? "Would delete" : "Deleted"} ${count(deleted.length, "session")} of ${all.length}.`;
+  const done = `${dryRun ? "Would delete" : "Deleted"} ${counted(deleted.length, "session")} of ${all.length}.`;
   const problems = failed.slice(0, 20).map(({ message }) => oneLine(message, 300));
   return { json: { deleted, failed, dryRun }, lines: [done, ...named(deleted), ...problems] };
 }

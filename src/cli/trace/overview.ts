@@ -1,21 +1,10 @@
 import { isFailure, type TreeNode, walk } from "../../trace/tree.ts";
 import type { Usage } from "../../values/usage.ts";
 import { usageLine } from "../progress.ts";
+import { table } from "../table.ts";
+import { counted, oneLine } from "../text.ts";
 import { entriesAt, type Session, sessionAt, type Where } from "./source.ts";
-import {
-  count,
-  date,
-  duration,
-  footer,
-  labelOf,
-  msOf,
-  oneLine,
-  type Page,
-  pageOf,
-  type Report,
-  spent,
-  table,
-} from "./text.ts";
+import { date, duration, footer, labelOf, msOf, type Page, pageOf, type Report, spent } from "./text.ts";
 
 export interface Summary {
   session: string;
@@ -45,7 +34,7 @@ export function summaryOf({ name, events, tree, attempt }: Session): Summary {
 }
 
 export function summaryLine({ session, status, calls, turns, errors, ms, usage }: Summary): string {
-  const counts = [count(calls, "call"), count(turns, "turn"), count(errors, "error"), duration(ms)];
+  const counts = [counted(calls, "call"), counted(turns, "turn"), counted(errors, "error"), duration(ms)];
   return `${oneLine(session, 100)}: ${status}. ${counts.join(", ")}. ${usageLine(usage)}`;
 }
 
@@ -57,7 +46,7 @@ export async function list(flags: Where & Page): Promise<Report> {
     [oneLine(session, 100), status, updated, calls, turns, errors, duration(ms), spent(usage)].map(String),
   );
   const heads = ["session", "status", "updated", "calls", "turns", "errors", "time", "tokens and cost"];
-  const lines = entries.length > 0 ? table([heads, ...rows]) : ["There are no sessions yet."];
+  const lines = entries.length > 0 ? [table([heads, ...rows])] : ["There are no sessions yet."];
   return { json: { total: entries.length, sessions }, lines: [...lines, ...footer(entries.length, flags)] };
 }
 

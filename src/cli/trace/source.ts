@@ -6,8 +6,8 @@ import type { Trajectory } from "../../trace/atif.ts";
 import { toEvents } from "../../trace/to-events.ts";
 import { Tree } from "../../trace/tree.ts";
 import { LacunaError } from "../../values/errors.ts";
+import { oneLine } from "../text.ts";
 import { isFolder, locationOf, readerAt } from "./store.ts";
-import { oneLine } from "./text.ts";
 
 export interface Where {
   store?: string | undefined;

@@ -1,6 +1,7 @@
 import type { Tree, TreeNode } from "../../trace/tree.ts";
-import { clip, head } from "../../values/text.ts";
+import { clip } from "../../values/text.ts";
 import type { Usage } from "../../values/usage.ts";
+import { oneLine, visible } from "../text.ts";
 
 /** What a command gives, in both of its forms. */
 export interface Report {
@@ -13,33 +14,9 @@ export interface Page {
   offset: number;
 }
 
-/** Control characters, and those that reorder text or break a line unseen. */
-const active = /[^\P{Cc}\n\t]|[\u2028-\u202e\u2066-\u2069]/gu;
-const escaped = (sign: string): string => `\\u${sign.charCodeAt(0).toString(16).padStart(4, "0")}`;
-
-/** Shows such characters rather than drops them, since they may be the fault that is being looked for. */
-export function visible(text: string): string {
-  return text.replaceAll("\r\n", "\n").replace(active, escaped);
-}
-
-/** `JSON.stringify` leaves some of them as they are. */
-export function inertJson(value: unknown, indent?: number): string {
-  return JSON.stringify(value, undefined, indent).replace(active, escaped);
-}
-
-export function oneLine(text: string, chars: number): string {
-  const start = head(text, chars * 8);
-  const line = visible(start.replace(/\s+/g, " ").trim());
-  return line.length <= chars && start === text ? line : `${head(line, chars - 1)}…`;
-}
-
 /** Indented, so that a model's text cannot pass for a heading. */
 export function block(text: string, chars: number): string {
   return clip(`  ${visible(text).replaceAll("\n", "\n  ")}`, chars).replace(/\n(?! {2})/g, "\n  ");
-}
-
-export function count(amount: number, thing: string): string {
-  return `${amount} ${thing}${amount === 1 ? "" : "s"}`;
 }
 
 export function duration(ms: number | undefined): string {
@@ -71,12 +48,6 @@ export function labelOf(node: TreeNode): string {
 export function turnOf(tree: Tree, node: TreeNode): number | undefined {
   const own = node.kind === "call" ? node.children.findLast((child) => child.kind === "turn") : undefined;
   return [own, ...tree.lineage(node)].find((above) => above?.kind === "turn")?.number;
-}
-
-export function table(rows: readonly string[][]): string[] {
-  const widths = rows[0]?.map((_, at) => rows.reduce((most, row) => Math.max(most, row[at]?.length ?? 0), 0)) ?? [];
-  const pad = (cell: string, at: number): string => cell.padEnd(widths[at] ?? 0);
-  return rows.map((row) => row.map(pad).join("  ").trimEnd());
 }
 
 export function pageOf<T>(items: readonly T[], { offset, limit }: Page): T[] {

@@ -3,9 +3,10 @@ import { type Tree, type TreeNode, type TurnNode, walk } from "../../trace/tree.
 import { LacunaError } from "../../values/errors.ts";
 import type { Message, Prompt } from "../../values/message.ts";
 import { usageLine } from "../progress.ts";
+import { counted, oneLine } from "../text.ts";
 import { type Passage, passagesOf } from "./passages.ts";
 import { sessionAt, type Where } from "./source.ts";
-import { block, count, duration, labelOf, msOf, oneLine, type Report } from "./text.ts";
+import { block, duration, labelOf, msOf, type Report } from "./text.ts";
 
 const passageChars = 4000;
 /** For the history, and again for what came of the reply. */
@@ -20,7 +21,7 @@ export async function turn(
   const { tree, events } = session;
   const node = tree.turns[(number ?? tree.turns.length) - 1];
   if (!node) {
-    const has = `Session "${session.name}" has ${count(tree.turns.length, "turn")}`;
+    const has = `Session "${session.name}" has ${counted(tree.turns.length, "turn")}`;
     throw new LacunaError("invalid", `${has}${number ? `, so there is no turn ${number}` : ""}.`);
   }
   const call = tree.nodes.get(node.parent ?? -1);
@@ -82,7 +83,7 @@ function sections(passages: Passage[], full: boolean | undefined, keep: "first" 
   let chars = 0;
   for (const [part, text] of keep === "first" ? passages : passages.toReversed()) {
     if (chars > sectionChars && !full) {
-      shown.push(`--- ${count(passages.length - shown.length, "more part")} left out. Add --full to see all.`);
+      shown.push(`--- ${counted(passages.length - shown.length, "more part")} left out. Add --full to see all.`);
       break;
     }
     const section = `--- ${part}\n${block(text, full ? Number.POSITIVE_INFINITY : passageChars)}`;

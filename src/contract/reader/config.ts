@@ -86,7 +86,7 @@ interface Config {
 
 /**
  * A configuration and those it extends, by path, in order of precedence. The cache must watch each of these files, and
- * neither the compiler nor get-tsconfig tells which they are.
+ * the compiler does not tell which they are.
  */
 async function chainOf(
   api: API,

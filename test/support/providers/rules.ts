@@ -1,6 +1,13 @@
 // Rules that several APIs share.
 import { createHash } from "node:crypto";
-import type { SeenMessage } from "./types.ts";
+
+export interface SeenMessage {
+  role: "user" | "assistant" | "tool";
+  /** A tool call reads `name({"json":"arguments"})`, and media reads `[image/png]`. */
+  text: string;
+  /** An assistant's calls, or the one call that a tool message answers. */
+  ids: string[];
+}
 
 export class Violation extends Error {}
 

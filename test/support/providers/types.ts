@@ -1,19 +1,11 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { Prefix } from "./rules.ts";
+import type { Prefix, SeenMessage } from "./rules.ts";
 
 export interface Call {
   id: string;
   name: string;
   /** JSON text. */
   input: string;
-}
-
-export interface SeenMessage {
-  role: "user" | "assistant" | "tool";
-  /** A tool call reads `name({"json":"arguments"})`, and media reads `[image/png]`. */
-  text: string;
-  /** An assistant's calls, or the one call that a tool message answers. */
-  ids: string[];
 }
 
 /** What any of the APIs was asked, in one shape. */

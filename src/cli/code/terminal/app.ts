@@ -11,6 +11,7 @@ import type { ApprovalRequest } from "../../../agent/extend.ts";
 import { resolveModel } from "../../../models/index.ts";
 import { LacunaError, messageOf } from "../../../values/errors.ts";
 import { onAbort } from "../../../values/signal.ts";
+import { table } from "../../table.ts";
 import { type CodeEvent, Conversation, commands, type Setup } from "../conversation.ts";
 import { modelOf } from "../flags.ts";
 import { summaryOf } from "../requests.ts";
@@ -21,13 +22,13 @@ import { bold, cyan, dim, editorTheme, red, yellow } from "./style.ts";
 import { Transcript } from "./transcript.ts";
 
 const slashes = { ...commands, help: "show the commands and keys", exit: "leave; --resume comes back" };
-const help = [
-  ...Object.entries(slashes).map(([name, text]) => `${`/${name}`.padEnd(11)}${text}`),
-  "esc        interrupt",
-  "alt+enter  start a new line",
-  "ctrl+o     show folded code and output, or fold them again",
-  "ctrl+c     clear the line, interrupt, or leave",
-].join("\n");
+const help = table([
+  ...Object.entries(slashes).map(([name, text]) => [`/${name}`, text]),
+  ["esc", "interrupt"],
+  ["alt+enter", "start a new line"],
+  ["ctrl+o", "show folded code and output, or fold them again"],
+  ["ctrl+c", "clear the line, interrupt, or leave"],
+]);
 
 export async function runTerminal(setup: Setup, task: string | undefined, stop: AbortSignal): Promise<void> {
   // A wrong name or a missing key is an error before the screen is taken.

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters, styleText } from "node:util";
 import type { EditorTheme, MarkdownTheme } from "@mariozechner/pi-tui";
-import { printable } from "../../progress.ts";
+import { visible } from "../../text.ts";
 
 export type Paint = (text: string) => string;
 
@@ -19,7 +19,7 @@ export const cyan = paint("cyan");
 
 /** Text from a model or a command, which must neither drive the terminal nor have a width that depends on it. */
 export function clean(text: string): string {
-  return printable(stripVTControlCharacters(text)).replaceAll("\t", "  ");
+  return visible(stripVTControlCharacters(text).replaceAll("\r", "")).replaceAll("\t", "  ");
 }
 
 export const markdownTheme: MarkdownTheme = {
