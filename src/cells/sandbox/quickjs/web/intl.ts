@@ -2,15 +2,12 @@
 import { collate } from "./collation.ts";
 import { define, defineClasses } from "./define.ts";
 import { native, pack } from "./native.ts";
+import { recipeFor } from "./recipe.ts";
 
 type Method = (recipe: string, ...args: unknown[]) => unknown;
 
 const recipes = new WeakMap<object, string>();
 const segmentsPerPage = 1000;
-
-export function recipeFor(className: string, locales: unknown, options: unknown): string {
-  return JSON.stringify([className, pack(locales), pack(options)]);
-}
 
 function recipeOf(service: object): string {
   const recipe = recipes.get(service);

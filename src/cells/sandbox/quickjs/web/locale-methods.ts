@@ -1,8 +1,8 @@
 // QuickJS has most of these methods, but they ignore the locale and the options.
 import { collate } from "./collation.ts";
 import { define } from "./define.ts";
-import { recipeFor } from "./intl.ts";
 import { native, pack } from "./native.ts";
+import { recipeFor } from "./recipe.ts";
 
 const defaultCollator = recipeFor("Collator", undefined, undefined);
 
