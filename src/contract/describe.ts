@@ -1,5 +1,6 @@
 import type { MembersOf } from "../values/declared.ts";
 import { classChain, isMinified, Registry } from "./identify.ts";
+import { Packages } from "./packages/index.ts";
 import { isPromise, Names, Printer, signaturesOf } from "./print.ts";
 import { resultOf } from "./result.ts";
 import {
@@ -202,7 +203,7 @@ export class DescribedClass implements ClassContract {
       values: Object.fromEntries(values),
       declarations: [...resultTypes, ...this.#declare(printer, shown, budget.call)].join("\n"),
       result: resultOf(call, `${agent.self.name}.${call.method}`, context, (definition) => this.#names.of(definition)),
-      shapes: this.#shapes(unit, call),
+      shapes: this.#shapes(unit, call, context),
     };
     this.#calls.set(call, contract);
     return contract;
@@ -223,7 +224,7 @@ export class DescribedClass implements ClassContract {
     return texts;
   }
 
-  #shapes({ others }: Unit, call: DeclaredCall): CallShapes {
+  #shapes({ others }: Unit, call: DeclaredCall, context: ValidatorContext): CallShapes {
     const agent = refTo(this.#self);
     const roots = [agent, ...rootsOf(call)];
     const named = reachable(roots).filter(({ inline }) => !inline);
@@ -232,6 +233,9 @@ export class DescribedClass implements ClassContract {
       values: call.values,
       named: new Map(named.map((definition) => [this.#names.of(definition), refTo(definition)])),
       all: reachable([...roots, ...others]).map(refTo),
+      packages: new Packages(),
+      context,
+      classOf: (prototype) => this.#registry.classOf(prototype),
     };
   }
 }

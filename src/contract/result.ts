@@ -1,3 +1,4 @@
+import type { MembersOf } from "../values/declared.ts";
 import { LacunaError, messageOf } from "../values/errors.ts";
 import type { JsonSchema } from "../values/message.ts";
 import { Decoder } from "./decode.ts";
@@ -55,7 +56,7 @@ function declaredType(
 ): ResultType {
   const validator = new Validator(context);
   const decoder = new Decoder(validator);
-  let problemsOf: (value: unknown) => string[];
+  let problemsOf: (value: unknown, membersOf?: MembersOf) => string[];
   try {
     problemsOf = validator.compile(result, limits);
   } catch (cause) {
@@ -65,8 +66,8 @@ function declaredType(
       { cause },
     );
   }
-  const check = (value: unknown): Checked => {
-    const problems = problemsOf(value);
+  const check = (value: unknown, membersOf?: MembersOf): Checked => {
+    const problems = problemsOf(value, membersOf);
     return problems.length === 0 ? { ok: true, value } : { ok: false, problems };
   };
   const tags = Object.entries(limits).map(([tag, text]) => ` @${tag} ${text}`.trimEnd());

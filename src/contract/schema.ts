@@ -68,7 +68,7 @@ export function refined(declared: ResultType, schema: unknown, where: string): R
   return {
     text: declared.text,
     jsonSchema: () => overlaid(declared.jsonSchema(), adapter.json ?? {}),
-    check: (value) => then(declared.check(value)),
+    check: (value, membersOf) => then(declared.check(value, membersOf)),
     decode: (json) => then(declared.decode(json)),
   };
 }

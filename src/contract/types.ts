@@ -1,6 +1,8 @@
 import type { MembersOf } from "../values/declared.ts";
 import type { JsonSchema } from "../values/message.ts";
-import type { Property, Shape } from "./shape.ts";
+import type { Packages } from "./packages/index.ts";
+import type { Definition, Property, Shape } from "./shape.ts";
+import type { ValidatorContext } from "./validator.ts";
 
 export type Checked = { ok: true; value: unknown } | { ok: false; problems: string[] };
 
@@ -10,8 +12,8 @@ export interface ResultType {
   readonly text: string;
   /** For `predict`: the JSON form of the type. Throws `contract` when it has none. */
   jsonSchema(): JsonSchema;
-  /** Checks a live value, and gives back that very value. */
-  check(value: unknown): Checked | Promise<Checked>;
+  /** Checks a live value, and gives back that very value. `membersOf` says what a problem may quote of it. */
+  check(value: unknown, membersOf?: MembersOf): Checked | Promise<Checked>;
   /** Checks the JSON form, and revives `Date`, `bigint`, `Map` and `Set`. */
   decode(json: unknown): Checked | Promise<Checked>;
 }
@@ -60,4 +62,8 @@ export interface CallShapes {
   readonly named: ReadonlyMap<string, Shape>;
   /** Every reachable type, and the subclasses that no type mentions. */
   readonly all: readonly Shape[];
+  readonly packages: Packages;
+  readonly context: ValidatorContext;
+  /** The nearest declared class of the objects with this prototype. */
+  classOf(prototype: object): Definition | undefined;
 }

@@ -34,6 +34,8 @@ export interface ValidatorContext {
   text(shape: Shape): string;
   isInstance(value: unknown, of: Definition): boolean;
   membersOf: MembersOf;
+  /** For arguments and writes: what cannot be checked, such as a type parameter or a package's class, passes. */
+  isLenient?: boolean;
 }
 
 const primitives: Record<Primitive, (value: unknown) => boolean> = {
@@ -58,15 +60,20 @@ export class Validator {
   readonly #tests = new Map<Definition, Map<string, Test>>();
   readonly #options = new Map<Shape, Test>();
 
+  /** What the message that is being written may show. */
+  #membersOf: MembersOf;
+
   constructor(context: ValidatorContext) {
     this.#context = context;
+    this.#membersOf = context.membersOf;
   }
 
   /** Throws a plain `Error` for a malformed constraint. */
-  compile(shape: Shape, limits: Limits): (value: unknown) => string[] {
+  compile(shape: Shape, limits: Limits): (value: unknown, membersOf?: MembersOf) => string[] {
     const test = this.#test(shape, limits);
-    return (value) => {
+    return (value, membersOf = this.#context.membersOf) => {
       const problems: Problem[] = [];
+      this.#membersOf = membersOf;
       try {
         if (test(value, { problems: undefined, seen: new Map() })) return [];
         test(value, { problems, seen: new Map() });
@@ -93,7 +100,7 @@ export class Validator {
   }
 
   #show(value: unknown): string {
-    return preview(value, { membersOf: this.#context.membersOf, chars: 160, items: 5, depth: 2 });
+    return preview(value, { membersOf: this.#membersOf, chars: 160, items: 5, depth: 2 });
   }
 
   /** `named` is the type as a message should call it. */
@@ -129,9 +136,11 @@ export class Validator {
       case "object":
         return this.#object(shape, limits, expected);
       case "ref":
+        if (this.#context.isLenient && shape.to.library && isBehaviour(shape.to))
+          return leaf(isReference, expected, []);
         return shape.to.class ? this.#instance(shape, shape.to) : this.#defined(shape, shape.to, limits);
       default:
-        return () => false;
+        return () => this.#context.isLenient === true;
     }
   }
 
@@ -237,6 +246,7 @@ export class Validator {
         [],
       );
     const maker = globalNamed(name);
+    if (!maker && this.#context.isLenient) return leaf((value) => value !== undefined && value !== null, expected, []);
     const isOne = (value: unknown): boolean => maker !== undefined && value instanceof maker;
     if (maker !== Map && maker !== Set) return leaf(isOne, expected, []);
     const [first, second] = args.map((arg, index) =>
@@ -253,6 +263,7 @@ export class Validator {
   }
 
   #object(shape: ObjectShape, limits: Limits, expected: () => string): Test {
+    if (shape.calls.length > 0) return leaf((value) => typeof value === "function", expected, []);
     const fields = shape.properties.map(({ name, optional, form, type, limits: own }) => ({
       name,
       optional,
@@ -280,7 +291,7 @@ export class Validator {
       (!weak || Object.prototype.toString.call(value) === "[object Object]");
     return both(leaf(fits, expected, rulesOf(limits, "record")), fits, (value, run) => {
       const object = value as Record<string, unknown>;
-      const visible = run.problems && this.#context.membersOf(object);
+      const visible = run.problems && this.#membersOf(object);
       const isPlain = [Object.prototype, null].includes(run.problems ? Object.getPrototypeOf(object) : null);
       let valid = true;
       const part = (test: Test, item: unknown, key: string): void => {
@@ -316,6 +327,13 @@ export class Validator {
     const run: Run = { problems: undefined, seen: new Map() };
     return (key) => (numeric ? String(Number(key)) === key : test(key, run));
   }
+}
+
+const isReference = primitives.object;
+
+/** A class, or an interface with methods, as opposed to data. */
+function isBehaviour({ class: print, type }: Definition): boolean {
+  return print !== undefined || (type.kind === "object" && type.properties.some(({ form }) => form === "method"));
 }
 
 export function globalNamed(name: string): (abstract new (...args: never[]) => unknown) | undefined {

@@ -14,7 +14,14 @@ export interface Member {
  * For a plain object it is undefined too, meaning all keys, unless its type has `@hidden` members.
  * Whatever shows, saves or exposes an instance goes through this, which is what keeps hidden members hidden.
  */
-export type MembersOf = (instance: object) => readonly Member[] | undefined;
+export interface MembersOf {
+  (instance: object): readonly Member[] | undefined;
+  /**
+   * Where the answer depends on declared types, this is told of each value that is taken from a holder to be shown,
+   * since the holder's type gives the value its own. An item's key is its position, and a map's key has none.
+   */
+  follow?(holder: object, key: string | number | undefined, value: unknown): void;
+}
 
 /** What hashing and undoing need to know about an agent's values. */
 export interface View {

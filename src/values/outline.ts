@@ -1,6 +1,6 @@
 import { types } from "node:util";
 import type { MembersOf } from "./declared.ts";
-import { ancestors, apparentKindOf, type Kind, kindOf, own as ownData, sizeOf } from "./walk.ts";
+import { ancestors, apparentKindOf, isPlain, type Kind, kindOf, own as ownData, sizeOf } from "./walk.ts";
 
 /** In the source of every class and function that a cell defines. The model wrote those, so nothing in them is hidden. */
 export const cellMark = "/*lacuna:cell*/";
@@ -71,6 +71,7 @@ function visibleKeys(object: object, chain: readonly object[], membersOf?: Membe
     const isWholeChain = Object.getPrototypeOf(chain.at(-1) ?? object) === null;
     return isWholeChain && chain.every(isOpen) ? Object.keys(object) : undefined;
   }
+  if (isPlain(object)) return Object.keys(object).filter((key) => members.some(({ name }) => name === key));
   return members
     .filter(({ kind, name }) => kind === "accessor" || (kind === "field" && Object.hasOwn(object, name)))
     .map(({ name }) => name);
@@ -162,6 +163,27 @@ function kindBehind(proxy: object): Kind {
 
 /** Runs a proxy's traps if given one, and throws on an object that only poses as a built-in. */
 export function outlineOf(object: object, membersOf?: MembersOf): Outline {
+  const outline = bareOutline(object, membersOf);
+  const follow = membersOf?.follow;
+  if (!follow || outline.kind === "atom" || outline.kind === "wrapped") return outline;
+  const followed = <T>(key: string | number | undefined, value: T): T => {
+    follow(object, key, value);
+    return value;
+  };
+  if (outline.kind === "record") return { ...outline, read: (key) => followed(key, outline.read(key)) };
+  const { kind, items: bare } = outline;
+  function* items(): Iterable<unknown> {
+    let index = 0;
+    for (const item of bare()) {
+      const [key, value] = kind === "map" ? (item as unknown[]) : [];
+      if (kind === "map") yield [followed(undefined, key), followed(index++, value)];
+      else yield followed(index++, item);
+    }
+  }
+  return { ...outline, items } as Outline;
+}
+
+function bareOutline(object: object, membersOf?: MembersOf): Outline {
   if (typeof object === "function") return { kind: "atom", text: `[Function ${nameOf(object) || "(anonymous)"}]` };
   const chain = ancestors(object);
   const name = className(chain);
