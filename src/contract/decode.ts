@@ -74,7 +74,9 @@ export class Decoder {
         else decoded[key] = value;
       }
     }
-    return decoded;
+    // Dropping every key would turn an answer of another type into a valid `{}`.
+    const isStranger = !index && !shape.properties.some(({ name }) => Object.hasOwn(source, name));
+    return isStranger && shape.properties.length > 0 ? json : decoded;
   }
 
   /** Takes the valid reading that loses least, so that `{ a } | { a, b }` keeps its `b`. */

@@ -1,4 +1,5 @@
-import type { Element, Shape, Signature } from "./shape.ts";
+import { combined } from "./limits.ts";
+import { type Element, type Limits, primitive, type Shape, type Signature } from "./shape.ts";
 
 type Reference = Extract<Shape, { kind: "ref" }>;
 type Arguments = ReadonlyMap<string, Shape>;
@@ -13,6 +14,18 @@ export function instantiated(reference: Reference): Shape {
   const instance = instances.get(reference) ?? substituted(to.type, named);
   instances.set(reference, instance);
   return instance;
+}
+
+/** The shape behind any aliases, with the constraints that they put on it. Classes keep their name. */
+export function unwrapped(shape: Shape, limits: Limits = {}): { shape: Shape; limits: Limits } {
+  if (shape.kind !== "ref" || shape.to.class) return { shape, limits };
+  return unwrapped(instantiated(shape), combined(shape.to.limits, limits));
+}
+
+/** A signature's parameters, with each of its own type parameters replaced by its bound. */
+export function boundParameters({ generics, parameters }: Signature): Element[] {
+  if (generics.length === 0) return parameters;
+  return inElements(parameters, new Map(generics.map(({ name, bound }) => [name, bound ?? primitive("unknown")])));
 }
 
 /** Stops at references, since a generic type can expand without end. */
@@ -32,12 +45,17 @@ function substituted(shape: Shape, args: Arguments): Shape {
     case "object":
       return {
         ...shape,
-        properties: shape.properties.map((property) => ({ ...property, type: inner(property.type) })),
+        properties: shape.properties.map((property) => ({
+          ...property,
+          type: inner(property.type),
+          ...(property.setter && { setter: inner(property.setter) }),
+        })),
         indexes: shape.indexes.map(({ key, value }) => ({ key: inner(key), value: inner(value) })),
         calls: shape.calls.map((call) => inSignature(call, args)),
+        ...(shape.constructs && { constructs: shape.constructs.map((call) => inSignature(call, args)) }),
       };
     case "ref":
-      if (!shape.to.inline) return { ...shape, args: shape.args.map(inner) };
+      if (!shape.to.inline || shape.args.length > 0) return { ...shape, args: shape.args.map(inner) };
       // An unnamed type uses the parameters of the type that it is written in.
       return { kind: "ref", to: { ...shape.to, generics: [...args.keys()] }, args: [...args.values()] };
     default:
@@ -52,5 +70,6 @@ function inElements(elements: Element[], args: Arguments): Element[] {
 function inSignature({ generics, parameters, returns }: Signature, outer: Arguments): Signature {
   const args = new Map(outer);
   for (const { name } of generics) args.delete(name);
-  return { generics, parameters: inElements(parameters, args), returns: substituted(returns, args) };
+  const bounded = generics.map(({ name, bound }) => ({ name, ...(bound && { bound: substituted(bound, args) }) }));
+  return { generics: bounded, parameters: inElements(parameters, args), returns: substituted(returns, args) };
 }

@@ -1,5 +1,5 @@
 import type { JsonSchema } from "../values/message.ts";
-import { forItems, rulesOf, type Subject } from "./limits.ts";
+import { combined, forItems, rulesOf, type Subject } from "./limits.ts";
 import {
   type Definition,
   type Element,
@@ -72,8 +72,9 @@ export function jsonSchemaOf(root: Shape, rootLimits: Limits, nameOf: (definitio
     };
     const inside = reachable([definition.type]);
     // Writing a much-used type out each time would multiply it at every level.
-    if (!inside.includes(definition) && (inside.length < 12 || resolved(root) === definition.type)) {
-      return write({ ...definition.limits, ...outer });
+    const isLimited = Object.keys(outer).length > 0 || (definition.inline && Object.keys(definition.limits).length > 0);
+    if (!inside.includes(definition) && (inside.length < 12 || isLimited || resolved(root) === definition.type)) {
+      return write(combined(definition.limits, outer));
     }
     const name = nameOf(definition);
     if (!$defs[name]) {

@@ -1,4 +1,5 @@
 import { isIPv4, isIPv6 } from "node:net";
+import { messageOf } from "../values/errors.ts";
 import type { JsonSchema } from "../values/message.ts";
 import type { Limits } from "./shape.ts";
 
@@ -15,9 +16,11 @@ export interface Rule {
 /** Makes the rule for a tag's text, or throws a reason. */
 type Maker = (text: string, tag: string) => Rule;
 
+const boundIn = (text: string): number => Number(text.split(/\s/)[0]?.replaceAll("_", "") || Number.NaN);
+
 function numeric<T>(phrase: string, holds: (value: T, bound: number) => boolean): Maker {
   return (text, tag) => {
-    const bound = Number(text.split(/\s/)[0]?.replaceAll("_", "") || Number.NaN);
+    const bound = boundIn(text);
     if (!Number.isFinite(bound)) throw new Error(`@${tag} needs a number, not "${text}"`);
     return {
       expected: phrase.replace("#", String(bound)),
@@ -133,10 +136,42 @@ export function subjectOf(tag: string): Subject | undefined {
   return (Object.keys(makers) as Subject[]).find((subject) => Object.hasOwn(makers[subject], tag));
 }
 
+/** Leaves out a malformed constraint, which `faultIn` reports where that is the developer's to mend. */
 export function rulesOf(limits: Limits, subject: Subject): Rule[] {
-  return Object.entries(limits).flatMap(([tag, text]) =>
-    text === "false" ? [] : (makers[subject][tag]?.(text, tag) ?? []),
+  return tagsOf(limits).flatMap(([tag, text]) => {
+    const make = makers[subject][tag];
+    return make && text !== "false" && !faultIn(tag, text) ? make(text, tag) : [];
+  });
+}
+
+/** Why a tag's text cannot be read. Undefined if it can. */
+export function faultIn(tag: string, text: string): string | undefined {
+  const subject = subjectOf(tag);
+  try {
+    if (subject && text !== "false") makers[subject][tag]?.(text, tag);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+export function tagsOf(limits: Limits): [tag: string, text: string][] {
+  return Object.entries(limits).flatMap(([tag, texts]) =>
+    texts.split("\n").map((text): [string, string] => [tag, text]),
   );
+}
+
+/** The limits that hold when all of these do. */
+export function combined(...all: Limits[]): Limits {
+  const limits: Record<string, string> = {};
+  for (const [tag, text] of all.flatMap(tagsOf)) {
+    const before = limits[tag];
+    const direction = /^(min|exclusiveMin)/.test(tag) ? 1 : /^(max|exclusiveMax)/.test(tag) ? -1 : Number.NaN;
+    const tighter = direction * (boundIn(text) - boundIn(before ?? ""));
+    if (before === undefined || tighter > 0) limits[tag] = text;
+    else if (Number.isNaN(tighter) && !before.split("\n").includes(text)) limits[tag] = `${before}\n${text}`;
+  }
+  return limits;
 }
 
 /** The limits that a container hands on to what it holds. */

@@ -1,3 +1,4 @@
+import { tagsOf } from "./limits.ts";
 import {
   alternatives,
   type Definition,
@@ -57,7 +58,7 @@ export function keyText(name: string): string {
 }
 
 export function comment(doc: string, limits: Limits = {}, confirm = false): string {
-  const tags = Object.entries(limits).map(([tag, text]) => `@${tag} ${text}`.trim());
+  const tags = tagsOf(limits).map(([tag, text]) => `@${tag} ${text}`.trim());
   const text = [doc, ...tags, confirm ? "@confirm" : ""].filter(Boolean).join(" ");
   return text && `/** ${text.replaceAll("*/", "*\\/")} */`;
 }
@@ -159,7 +160,8 @@ export class Printer {
   #reference(definition: Definition, args: Shape[]): string {
     if (definition.inline && !this.#inlined.has(definition)) {
       this.#inlined.set(definition, undefined);
-      const text = this.type(definition.type);
+      const limits = comment("", definition.limits).replace("/**", " /*");
+      const text = limits ? this.#operand(definition.type, /=>/) + limits : this.type(definition.type);
       // It was mentioned meanwhile if it contains itself.
       if (!this.mentioned.has(definition) && text.length <= maxInline) this.#inlined.set(definition, text);
     }

@@ -15,8 +15,8 @@ export interface Problem {
 /** One run of a check. Without `problems` it stops at the first fault and allocates nothing. */
 export interface Run {
   problems: Problem[] | undefined;
-  /** The objects met under each recursive type. */
-  seen: Map<Test, Map<object, boolean>>;
+  /** The objects met under each recursive type, once there are any. */
+  seen: Map<Test, Map<object, boolean>> | undefined;
 }
 
 export type Test = (value: unknown, run: Run) => boolean;
@@ -42,12 +42,12 @@ export function within(test: Test, value: unknown, key: string | number, run: Ru
 
 export const hasEnough = ({ problems }: Run): boolean => !problems || problems.length > maxProblems;
 
-export function pathText(path: readonly PropertyKey[]): string {
+export function pathText(path: readonly PropertyKey[], root = "value"): string {
   const steps = path.map((key) => {
     if (typeof key !== "string") return `[${String(key)}]`;
     return keyText(key) === key && key.length <= 60 ? `.${key}` : `[${preview(key, { chars: 60 })}]`;
   });
-  return `value${(steps.length > 24 ? [...steps.slice(0, 12), "…", ...steps.slice(-12)] : steps).join("")}`;
+  return `${root}${(steps.length > 24 ? [...steps.slice(0, 12), "…", ...steps.slice(-12)] : steps).join("")}`;
 }
 
 export function bounded(problems: string[]): string[] {

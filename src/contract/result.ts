@@ -1,5 +1,5 @@
 import type { MembersOf } from "../values/declared.ts";
-import { LacunaError, messageOf } from "../values/errors.ts";
+import { LacunaError } from "../values/errors.ts";
 import type { JsonSchema } from "../values/message.ts";
 import { Decoder } from "./decode.ts";
 import { jsonSchemaOf } from "./json-schema.ts";
@@ -56,16 +56,7 @@ function declaredType(
 ): ResultType {
   const validator = new Validator(context);
   const decoder = new Decoder(validator);
-  let problemsOf: (value: unknown, membersOf?: MembersOf) => string[];
-  try {
-    problemsOf = validator.compile(result, limits);
-  } catch (cause) {
-    throw new LacunaError(
-      "contract",
-      `The result of ${where} has a bad constraint: ${messageOf(cause)}. Correct the JSDoc tag.`,
-      { cause },
-    );
-  }
+  const problemsOf = validator.compile(result, limits);
   const check = (value: unknown, membersOf?: MembersOf): Checked => {
     const problems = problemsOf(value, membersOf);
     return problems.length === 0 ? { ok: true, value } : { ok: false, problems };

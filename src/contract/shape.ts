@@ -1,6 +1,6 @@
 /** The one description of a type, as plain data. Declarations, validators, JSON Schemas and the cell check all use it. */
 
-/** JSDoc constraint tags, by name, with their text. */
+/** JSDoc constraint tags, by name, with their text. A tag that applies twice has a line for each. */
 export type Limits = Readonly<Record<string, string>>;
 
 export type Primitive =
@@ -56,6 +56,8 @@ export interface Property {
   given: boolean;
   doc: string;
   limits: Limits;
+  /** What its setter takes. */
+  setter?: Shape;
 }
 
 export interface ObjectShape {
@@ -65,6 +67,12 @@ export interface ObjectShape {
   calls: Signature[];
   /** Never rendered: kept to recognise the plain objects that have them. */
   hidden: { name: string; optional: boolean }[];
+  /** What `new` takes. An abstract class has none, and nor has one whose constructor is hidden. */
+  constructs?: Signature[];
+  /** Set if the value is a class itself, and then its properties are the statics. */
+  instance?: Shape;
+  /** The classes in an intersection, of which the value must be an instance. */
+  classes?: Shape[];
 }
 
 /** What tells a class at run time, when its types are gone and its name may be too. */
@@ -93,6 +101,8 @@ export interface Definition {
   class?: Fingerprint;
   /** The built-in class that it extends. */
   base?: string;
+  /** The type of the class itself, if cells can reach that. */
+  statics?: Shape;
 }
 
 /** A line and a column, both from 1. */
@@ -156,6 +166,35 @@ export function refTo(to: Definition): Shape {
   return { kind: "ref", to, args: [] };
 }
 
+/** A shape with constraints on it. */
+export function limited(type: Shape, limits: Limits): Shape {
+  if (Object.keys(limits).length === 0) return type;
+  return refTo({ name: "Shape", inline: true, library: false, generics: [], doc: "", limits, type });
+}
+
+const written = new WeakMap<Property, Shape>();
+
+/** What may be written to a property, constraints included. */
+export function shapeOf(property: Property): Shape {
+  let shape = written.get(property);
+  if (!shape) {
+    shape = limited(property.setter ?? property.type, property.limits);
+    if (property.optional) shape = { kind: "union", of: [shape, primitive("undefined")] };
+    written.set(property, shape);
+  }
+  return shape;
+}
+
+/** The classes that an agent holds on its fields. Each is a variable in cells. */
+export function classesOn(agent: Shape): { name: string; field: string; type: Shape }[] {
+  const classes = (agent.kind === "ref" ? propertiesOf(agent.to) : []).flatMap(({ name: field, type }) => {
+    const side = resolved(type);
+    const instance = side.kind === "object" ? side.instance : undefined;
+    return instance?.kind === "ref" ? { name: instance.to.class?.name || field, field, type } : [];
+  });
+  return classes.filter(({ name }, index) => classes.findIndex((other) => other.name === name) === index);
+}
+
 export function propertiesOf(definition: Definition): Property[] {
   return definition.type.kind === "object" ? definition.type.properties : [];
 }
@@ -184,13 +223,15 @@ export function childrenOf(shape: Shape): Shape[] {
       return shape.args;
     case "object":
       return [
-        ...shape.properties.map((property) => property.type),
+        ...shape.properties.flatMap(({ type, setter }) => (setter ? [type, setter] : type)),
         ...shape.indexes.flatMap(({ key, value }) => [key, value]),
-        ...shape.calls.flatMap((call) => [
+        ...[...shape.calls, ...(shape.constructs ?? [])].flatMap((call) => [
           ...call.generics.flatMap(({ bound }) => bound ?? []),
           ...call.parameters.map((parameter) => parameter.type),
           call.returns,
         ]),
+        ...(shape.instance ? [shape.instance] : []),
+        ...(shape.classes ?? []),
       ];
     default:
       return [];

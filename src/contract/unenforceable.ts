@@ -1,6 +1,6 @@
-import { subjectOf } from "./limits.ts";
+import { faultIn, subjectOf, tagsOf } from "./limits.ts";
 import { alternatives, type Definition, type Limits, type Shape } from "./shape.ts";
-import { globalNamed } from "./validator.ts";
+import { collection, globalNamed } from "./validator.ts";
 
 /** Why a shape cannot be enforced as a live value, or as JSON, naming the part at fault. Undefined if it can. */
 export function obstacleIn(
@@ -13,7 +13,9 @@ export function obstacleIn(
 
   function first(parts: [Shape, string, Limits?][]): string | undefined {
     for (const [shape, path, own = {}] of parts) {
-      const misplaced = form === "live" ? Object.keys(own).find((tag) => !applies(tag, shape, new Set())) : undefined;
+      const misplaced = form === "live" ? Object.keys(own).find((tag) => !applies(tag, shape)) : undefined;
+      const [malformed] = tagsOf(own).flatMap((tag) => faultIn(...tag) ?? []);
+      if (malformed && !misplaced) return `${malformed}${path && ` (at value${path})`}`;
       const found = misplaced
         ? `@${misplaced} does not apply to ${text(shape)}${path && ` (at value${path})`}`
         : visit(shape, path);
@@ -39,7 +41,9 @@ export function obstacleIn(
         if (shape.args.length > 0 || !globalNamed(shape.name)) return because("does not show what it holds");
         return form === "json" && !/^(Date|URL)$/.test(shape.name) ? because("is a class") : undefined;
       case "object": {
-        if (shape.calls.length > 0) return because("is a function, whose parameters and result cannot be seen");
+        if (shape.calls.length > 0 || shape.constructs)
+          return because("is a function, whose parameters and result cannot be seen");
+        if (form === "json" && shape.classes) return because("is a class");
         const method = shape.properties.find((property) => property.form === "method");
         if (form === "json" && method) return because(`has the method ${method.name}`);
         if (form === "json" && shape.hidden.some(({ optional }) => !optional))
@@ -69,7 +73,7 @@ export function obstacleIn(
 }
 
 /** A constraint that nothing enforces would be a silent hole in the contract. */
-function applies(tag: string, shape: Shape, seen: Set<Shape>): boolean {
+export function applies(tag: string, shape: Shape, seen = new Set<Shape>()): boolean {
   const subject = subjectOf(tag);
   const inner = (item: Shape | undefined): boolean =>
     item !== undefined &&
@@ -89,7 +93,8 @@ function applies(tag: string, shape: Shape, seen: Set<Shape>): boolean {
       case "tuple":
         return subject === "list" || member.of.some(({ type }) => inner(type));
       case "builtin":
-        return member.args.length === 0 ? tag === "format" : subject === "list" || inner(member.args.at(-1));
+        if (!collection.test(member.name)) return member.args.length === 0 && tag === "format";
+        return subject === "list" || inner(member.args.at(-1));
       case "object":
         return subject === "record" || member.indexes.some(({ value }) => inner(value));
       default:

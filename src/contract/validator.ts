@@ -1,6 +1,7 @@
 import type { MembersOf } from "../values/declared.ts";
 import { preview } from "../values/preview.ts";
-import { forItems, rulesOf } from "./limits.ts";
+import { boundParameters, instantiated } from "./generics.ts";
+import { combined, forItems, rulesOf } from "./limits.ts";
 import {
   both,
   bounded,
@@ -20,12 +21,12 @@ import {
   alternatives,
   type Definition,
   type Element,
-  isPrimitive,
   type Limits,
   type ObjectShape,
   type Primitive,
   reachable,
   type Shape,
+  type Signature,
 } from "./shape.ts";
 import { discriminantOf } from "./unions.ts";
 
@@ -34,7 +35,7 @@ export interface ValidatorContext {
   text(shape: Shape): string;
   isInstance(value: unknown, of: Definition): boolean;
   membersOf: MembersOf;
-  /** For arguments and writes: what cannot be checked, such as a type parameter or a package's class, passes. */
+  /** For arguments and writes: any object passes for a package's class, or for its interface with methods. */
   isLenient?: boolean;
 }
 
@@ -54,12 +55,42 @@ const primitives: Record<Primitive, (value: unknown) => boolean> = {
   object: (value) => isObject(value) || typeof value === "function",
 };
 
-/** Compiles shapes into functions that list what is wrong with a value. */
+/** The built-in types whose items are checked. */
+export const collection: RegExp = /^((Readonly)?(Map|Set)|Iterable|ArrayLike)$/;
+
+const has = (value: unknown, key: PropertyKey): boolean =>
+  value !== null && value !== undefined && key in Object(value);
+
+/** Built-in types that are not told by `instanceof`. */
+const protocols: Record<string, (value: unknown) => boolean> = {
+  Object: (value) => value !== null && value !== undefined,
+  String: primitives.string,
+  Number: primitives.number,
+  Boolean: primitives.boolean,
+  Function: (value) => typeof value === "function",
+  Iterable: (value) => has(value, Symbol.iterator),
+  AsyncIterable: (value) => has(value, Symbol.asyncIterator),
+  ArrayLike: (value) => has(value, "length"),
+  ArrayBufferView: ArrayBuffer.isView,
+  Iterator: (value) => has(value, "next"),
+  PromiseLike: (value) => has(value, "then"),
+};
+
+/** A signature, ready to check arguments. */
+interface Overload {
+  fixed: { name: string; optional: boolean; test: Test }[];
+  rest: { name: string; test: Test } | undefined;
+}
+
+/** Compiles shapes into functions that list what is wrong with a value. What a shape leaves open is accepted. */
 export class Validator {
   readonly #context: ValidatorContext;
-  readonly #tests = new Map<Definition, Map<string, Test>>();
-  readonly #options = new Map<Shape, Test>();
-
+  /** By a definition's type, and then by its constraints and type arguments. */
+  readonly #definitions = new WeakMap<Shape, Map<string, Test>>();
+  readonly #roots = new WeakMap<Shape, Test>();
+  readonly #overloads = new WeakMap<Signature, Overload>();
+  readonly #numbers = new WeakMap<Shape, number>();
+  #numbered = 0;
   /** What the message that is being written may show. */
   #membersOf: MembersOf;
 
@@ -68,35 +99,83 @@ export class Validator {
     this.#membersOf = context.membersOf;
   }
 
-  /** Throws a plain `Error` for a malformed constraint. */
   compile(shape: Shape, limits: Limits): (value: unknown, membersOf?: MembersOf) => string[] {
     const test = this.#test(shape, limits);
-    return (value, membersOf = this.#context.membersOf) => {
-      const problems: Problem[] = [];
-      this.#membersOf = membersOf;
-      try {
-        if (test(value, { problems: undefined, seen: new Map() })) return [];
-        test(value, { problems, seen: new Map() });
-      } catch (error) {
-        const deep = error instanceof RangeError && /call stack/.test(error.message);
-        return [deep ? "value: it is nested too deeply to be checked" : `value: reading it threw ${this.#show(error)}`];
-      }
-      if (problems.length === 0) return ["value: it changed while it was being checked"];
-      return bounded(
-        problems
-          .slice(0, maxProblems + 1)
-          .map(
-            ({ path, expected, came }) =>
-              `${pathText(path.reverse())}: expected ${expected()}, got ${this.#show(came)}`,
-          ),
-      );
-    };
+    return (value, membersOf) => this.#problems(test, value, "value", membersOf);
   }
 
   accepts(shape: Shape, value: unknown): boolean {
-    const test = this.#options.get(shape) ?? this.#test(shape, {});
-    this.#options.set(shape, test);
-    return test(value, { problems: undefined, seen: new Map() });
+    return this.#root(shape)(value, { problems: undefined, seen: undefined });
+  }
+
+  /** What is wrong with a value. Each problem's path starts with `name`, and it quotes what `membersOf` shows. */
+  problems(shape: Shape, value: unknown, name: string, membersOf?: MembersOf): string[] {
+    return this.#problems(this.#root(shape), value, name, membersOf);
+  }
+
+  /** Nothing if some overload takes these arguments, and otherwise what is wrong by the closest one. */
+  argumentProblems(signatures: readonly Signature[], args: readonly unknown[], membersOf?: MembersOf): string[] {
+    let closest: { problems: string[]; distance: number } | undefined;
+    for (const signature of signatures) {
+      const { fixed, rest } = this.#overload(signature);
+      const problems: string[] = [];
+      for (let index = 0; index < fixed.length; index++) {
+        const { name, optional, test } = fixed[index] as Overload["fixed"][number];
+        if (!optional || args[index] !== undefined)
+          problems.push(...this.#problems(test, args[index], name, membersOf));
+      }
+      if (rest) problems.push(...this.#problems(rest.test, args.slice(fixed.length), rest.name, membersOf));
+      // A method ignores what it does not declare, but one with overloads may read it, so there it must fit another.
+      const isTooMany =
+        !rest && args.length > fixed.length && args.slice(fixed.length).some((arg) => arg !== undefined);
+      if (isTooMany && signatures.length > 1) problems.push(`expected ${fixed.length} arguments, got ${args.length}`);
+      if (problems.length === 0) return problems;
+      const distance = problems.length + (isTooMany ? maxProblems : 0);
+      if (!closest || distance < closest.distance) closest = { problems, distance };
+    }
+    return bounded(closest?.problems ?? []);
+  }
+
+  #overload(signature: Signature): Overload {
+    let overload = this.#overloads.get(signature);
+    if (!overload) {
+      const all = boundParameters(signature).map(({ name, type, optional, rest }, index) => {
+        return { name: name ?? `arg${index}`, optional, rest, test: this.#test(type, {}) };
+      });
+      overload = { fixed: all.filter(({ rest }) => !rest), rest: all.find(({ rest }) => rest) };
+      this.#overloads.set(signature, overload);
+    }
+    return overload;
+  }
+
+  #root(shape: Shape): Test {
+    let test = this.#roots.get(shape);
+    if (!test) {
+      test = this.#test(shape, {});
+      this.#roots.set(shape, test);
+    }
+    return test;
+  }
+
+  #problems(test: Test, value: unknown, name: string, membersOf = this.#context.membersOf): string[] {
+    this.#membersOf = membersOf;
+    const problems: Problem[] = [];
+    try {
+      if (test(value, { problems: undefined, seen: undefined })) return [];
+      test(value, { problems, seen: undefined });
+    } catch (error) {
+      const deep = error instanceof RangeError && /call stack/.test(error.message);
+      return [`${name}: ${deep ? "it is nested too deeply to be checked" : `reading it threw ${this.#show(error)}`}`];
+    }
+    if (problems.length === 0) return [`${name}: it changed while it was being checked`];
+    return bounded(
+      problems
+        .slice(0, maxProblems + 1)
+        .map(
+          ({ path, expected, came }) =>
+            `${pathText(path.reverse(), name)}: expected ${expected()}, got ${this.#show(came)}`,
+        ),
+    );
   }
 
   #show(value: unknown): string {
@@ -137,10 +216,10 @@ export class Validator {
         return this.#object(shape, limits, expected);
       case "ref":
         if (this.#context.isLenient && shape.to.library && isBehaviour(shape.to))
-          return leaf(isReference, expected, []);
-        return shape.to.class ? this.#instance(shape, shape.to) : this.#defined(shape, shape.to, limits);
+          return leaf(primitives.object, expected, []);
+        return shape.to.class ? this.#instance(shape, shape.to) : this.#defined(shape, limits);
       default:
-        return () => this.#context.isLenient === true;
+        return () => true;
     }
   }
 
@@ -152,32 +231,29 @@ export class Validator {
     );
   }
 
-  #defined(named: Shape, definition: Definition, outer: Limits): Test {
-    const limits = { ...definition.limits, ...outer };
-    const key = JSON.stringify(limits);
-    const tests = this.#tests.get(definition) ?? new Map<string, Test>();
-    this.#tests.set(definition, tests);
+  /** A definition is compiled when a value first reaches it, since types lead on much further than values do. */
+  #defined(named: Shape & { kind: "ref" }, outer: Limits): Test {
+    const { to, args } = named;
+    const limits = combined(to.limits, outer);
+    const key = JSON.stringify([limits, args.map((arg) => this.#numberOf(arg))]);
+    const tests = this.#definitions.get(to.type) ?? new Map<string, Test>();
+    this.#definitions.set(to.type, tests);
     const known = tests.get(key);
     if (known) return known;
-    if (!reachable([definition.type]).includes(definition)) {
-      const test = this.#test(definition.type, limits, named);
-      tests.set(key, test);
-      return test;
-    }
-    const guarded: Test = (value, run) => {
-      if (!isObject(value)) return inner(value, run);
-      const seen = run.seen.get(guarded) ?? new Map<object, boolean>();
-      const wasValid = seen.get(value);
-      if (wasValid === true || (wasValid === false && !run.problems)) return wasValid;
-      // An object met again inside itself is as valid as it turns out to be.
-      run.seen.set(guarded, seen.set(value, true));
-      const valid = inner(value, run);
-      if (!valid) seen.set(value, false);
-      return valid;
+    if (to.type.kind === "primitive") return this.#test(to.type, limits, named);
+    let test: Test = (value, run) => {
+      const inner = this.#test(instantiated(named), limits, named);
+      test = reachable([to.type]).some(({ type }) => type === to.type) ? againstCycles(inner) : inner;
+      return test(value, run);
     };
-    tests.set(key, guarded);
-    const inner = this.#test(definition.type, limits, named);
-    return guarded;
+    const lazy: Test = (value, run) => test(value, run);
+    tests.set(key, lazy);
+    return lazy;
+  }
+
+  #numberOf(shape: Shape): number | undefined {
+    if (!this.#numbers.has(shape)) this.#numbers.set(shape, this.#numbered++);
+    return this.#numbers.get(shape);
   }
 
   #union(shape: Shape & { kind: "union" }, limits: Limits, expected: () => string): Test {
@@ -246,9 +322,15 @@ export class Validator {
         [],
       );
     const maker = globalNamed(name);
-    if (!maker && this.#context.isLenient) return leaf((value) => value !== undefined && value !== null, expected, []);
-    const isOne = (value: unknown): boolean => maker !== undefined && value instanceof maker;
-    if (maker !== Map && maker !== Set) return leaf(isOne, expected, []);
+    const isOne = protocols[name] ?? (maker ? (value: unknown) => value instanceof maker : primitives.object);
+    if (!collection.test(name) || args.length === 0) return leaf(isOne, expected, []);
+    if (!maker) {
+      // Any other iterable may be used up by looking at its items.
+      const items = this.#test({ kind: "array", of: args[0] as Shape, readonly: true }, limits);
+      return both(leaf(isOne, expected, []), isOne, (value, run) =>
+        Array.isArray(value) || value instanceof Set ? items([...value], run) : true,
+      );
+    }
     const [first, second] = args.map((arg, index) =>
       this.#test(arg, index === args.length - 1 ? forItems(limits) : {}),
     );
@@ -263,7 +345,6 @@ export class Validator {
   }
 
   #object(shape: ObjectShape, limits: Limits, expected: () => string): Test {
-    if (shape.calls.length > 0) return leaf((value) => typeof value === "function", expected, []);
     const fields = shape.properties.map(({ name, optional, form, type, limits: own }) => ({
       name,
       optional,
@@ -283,38 +364,55 @@ export class Validator {
       test: this.#test(value, forItems(limits)),
     }));
     const known = new Set([...shape.properties, ...shape.hidden].map(({ name }) => name));
-    // With no required member, only its kind sets a record apart from a promise or a Map.
-    const weak = shape.properties.every(({ optional }) => optional);
-    const fits = (value: unknown): boolean =>
-      isObject(value) &&
-      !Array.isArray(value) &&
-      (!weak || Object.prototype.toString.call(value) === "[object Object]");
+    const required = shape.properties.filter(({ optional }) => !optional);
+    const classes = (shape.classes ?? []).map((one) => this.#test(one, {}));
+    const isCallable = shape.calls.length > 0 || shape.constructs !== undefined;
+    const isEmpty = known.size + indexes.length === 0;
+    const fits = (value: unknown): boolean => {
+      if (isCallable) return typeof value === "function";
+      if (isEmpty) return value !== null && value !== undefined && !(value instanceof Promise);
+      // With no required member, only its kind sets a record apart from a promise or a Map.
+      if (required.length === 0) return Object.prototype.toString.call(value) === "[object Object]";
+      if (isObject(value) && !Array.isArray(value)) return true;
+      return typeof value !== "function" && required.every(({ name }) => has(value, name));
+    };
+    /** An object that has none of an all-optional type's members, and has others, was meant for another type. */
+    const isStranger = (object: object): boolean =>
+      required.length === 0 &&
+      fields.length > 0 &&
+      indexes.length === 0 &&
+      !isCallable &&
+      ![...known].some((name) => Object.hasOwn(object, name) || (name in object && !(name in Object.prototype))) &&
+      Object.keys(object).length > 0;
+    const reporting = (object: Record<string, unknown>, run: Run): typeof within => {
+      const visible = this.#membersOf(Object(object));
+      const isPlain = [Object.prototype, null].includes(Object.getPrototypeOf(object));
+      return (test, item, key) => {
+        // A message may quote only what a preview of this object would.
+        if (item === undefined || (visible ? visible.some(({ name }) => name === key) : isPlain))
+          return within(test, item, key, run);
+        return test(item, { problems: undefined, seen: run.seen }) || fail(run, expected, object);
+      };
+    };
     return both(leaf(fits, expected, rulesOf(limits, "record")), fits, (value, run) => {
       const object = value as Record<string, unknown>;
-      const visible = run.problems && this.#membersOf(object);
-      const isPlain = [Object.prototype, null].includes(run.problems ? Object.getPrototypeOf(object) : null);
+      for (const test of classes) if (!test(value, run)) return false;
+      if (isStranger(object)) return fail(run, () => `some of ${fields.map(({ name }) => name).join(", ")}`, value);
+      const part = run.problems ? reporting(object, run) : within;
       let valid = true;
-      const part = (test: Test, item: unknown, key: string): void => {
-        // A message may quote only what a preview of this object would.
-        const shown = item === undefined || (visible ? visible.some(({ name }) => name === key) : isPlain);
-        if (
-          shown
-            ? within(test, item, key, run)
-            : test(item, { problems: undefined, seen: run.seen }) || fail(run, expected, object)
-        )
-          return;
-        valid = false;
-      };
       for (const { name, optional, inherited, test } of fields) {
         const item = inherited && !Object.hasOwn(object, name) ? undefined : object[name];
-        if (item === undefined && optional) continue;
-        if (run.problems) part(test, item, name);
-        else if (!test(item, run)) return false;
+        if ((item === undefined && optional) || part(test, item, name, run)) continue;
+        if (!run.problems) return false;
+        valid = false;
       }
-      for (const key of indexes.length > 0 ? Object.keys(object) : []) {
+      if (indexes.length === 0) return valid;
+      for (const key of Object.keys(object)) {
         if (known.has(key)) continue;
-        const index = indexes.find((candidate) => candidate.key(key));
-        part(index?.test ?? ((_, inner) => fail(inner, () => `a key of ${expected()}`, key)), object[key], key);
+        const test: Test =
+          indexes.find((index) => index.key(key))?.test ??
+          ((_, inner) => fail(inner, () => `a key of ${expected()}`, key));
+        valid = part(test, object[key], key, run) && valid;
         if (!valid && hasEnough(run)) break;
       }
       return valid;
@@ -323,13 +421,26 @@ export class Validator {
 
   #key(shape: Shape): (key: string) => boolean {
     const test = this.#test(shape, {});
-    const numeric = alternatives(shape).some((member) => isPrimitive(member, "number"));
-    const run: Run = { problems: undefined, seen: new Map() };
-    return (key) => (numeric ? String(Number(key)) === key : test(key, run));
+    const run: Run = { problems: undefined, seen: undefined };
+    return (key) => test(key, run) || (String(Number(key)) === key && test(Number(key), run));
   }
 }
 
-const isReference = primitives.object;
+/** Lets the test of a recursive type end on a value that contains itself, and look at each object once. */
+function againstCycles(inner: Test): Test {
+  return (value, run) => {
+    if (!isObject(value)) return inner(value, run);
+    run.seen ??= new Map();
+    const seen = run.seen.get(inner) ?? new Map<object, boolean>();
+    const wasValid = seen.get(value);
+    if (wasValid === true || (wasValid === false && !run.problems)) return wasValid;
+    // An object met again inside itself is as valid as it turns out to be.
+    run.seen.set(inner, seen.set(value, true));
+    const valid = inner(value, run);
+    if (!valid) seen.set(value, false);
+    return valid;
+  };
+}
 
 /** A class, or an interface with methods, as opposed to data. */
 function isBehaviour({ class: print, type }: Definition): boolean {
@@ -356,7 +467,9 @@ function resembles(member: Shape, value: unknown): boolean {
   return alternatives(member).some((shape) => {
     if (shape.kind === "array" || shape.kind === "tuple") return Array.isArray(value);
     if (shape.kind === "object") return isObject(value) && !Array.isArray(value);
+    if (shape.kind === "ref") return isObject(value) && !Array.isArray(value);
     if (shape.kind === "builtin") return value instanceof (globalNamed(shape.name) ?? Function);
+    if (shape.kind === "template") return typeof value === "string";
     return shape.kind === "primitive" && shape.name === typeof value;
   });
 }

@@ -37,8 +37,9 @@ async function resultIn(reply: ModelReply, expected: Expected): Promise<Result |
   if (reply.finish === "length") return "It hit the output limit.";
   const candidates = await readAnswer(reply.parts);
   // A model may leave out the wrapper, and a result may itself have a member named `value`.
-  for (const candidate of candidates.length > 1 ? candidates : []) {
-    if ((await expected.task.result.decode(candidate)).ok) return checkResult(expected, candidate, "json");
+  if (candidates.length > 1 && !(await expected.task.result.decode(candidates[0])).ok) {
+    const whole = await expected.task.result.decode(candidates[1]);
+    if (whole.ok && Object.hasOwn(Object(whole.value), "value")) return checkResult(expected, candidates[1], "json");
   }
   return candidates.length > 0 ? checkResult(expected, candidates[0], "json") : "It is not JSON.";
 }
