@@ -1,3 +1,4 @@
+import type { Typing } from "../contract/typing/typing.ts";
 import type { MembersOf } from "../values/declared.ts";
 import type { Media } from "../values/media.ts";
 
@@ -9,7 +10,11 @@ export interface Scope {
   variables: Readonly<Record<string, unknown>>;
   /** The modules that a cell may import, by name. */
   imports: readonly string[];
+  /** The classes that are in scope by their names. Unlike variables, they are not saved. */
+  classes?: Readonly<Record<string, unknown>>;
   membersOf: MembersOf;
+  /** The declared types of what cells reach, which `membersOf` then goes by. Without it, all values are `unknown`. */
+  typing?: Typing;
   /** The longest a cell may compute. Time spent waiting is not counted. */
   cellSeconds: number;
   /** The most that is shown of what a cell logs, and again of its last expression. */

@@ -15,6 +15,8 @@ export interface Hooks {
   at(line: number): void;
   /** `this` in a plain function. */
   receiver(value: unknown): unknown;
+  /** Makes a function print as it was written, without its guards. */
+  written<T extends object>(callee: T, text: string): T;
   /** Takes the result of a `doc(...)` statement. */
   print(text: unknown): void;
   import(name: unknown): Promise<object>;

@@ -166,6 +166,8 @@ export class Runtime {
         definer.line = line;
       },
       receiver: (value) => (value === undefined || value === globalThis ? this.#global : value),
+      written: (callee, text) =>
+        Object.defineProperty(callee, "toString", { value: () => text, writable: true, configurable: true }),
       print: (text) => (Object.hasOwn(this.#variables, "doc") ? undefined : current().write(String(text))),
       import: (name) => this.#import(name),
       bind: (name, names) => this.#bind(definer, name, names),
@@ -208,6 +210,7 @@ export class Runtime {
       return evaluate(`(function (${parts.slice(0, -1).join()}\n) {${parts.at(-1) ?? ""}\n})`);
     }
     return {
+      ...scope.classes,
       ...this.#shared.timers.globals(),
       console: cellConsole((line) => this.#caller().write(line), scope),
       eval: evaluate,

@@ -40,6 +40,17 @@ const endsInSemicolon = new Set([
 ]);
 const constants = new Set(["undefined", "NaN", "Infinity"]);
 
+/** The name that the language gives a function for where it stands, as a string literal. */
+function nameGiven(node: AnyNode, parent: AnyNode): string | undefined {
+  let target: AnyNode | undefined;
+  if (parent.type === "VariableDeclarator") target = parent.id;
+  else if (parent.type === "AssignmentExpression" || parent.type === "AssignmentPattern") target = parent.left;
+  else if ((parent.type === "Property" || parent.type === "PropertyDefinition") && !parent.computed)
+    target = parent.key;
+  if (target?.type === "Literal") return JSON.stringify(String(target.value));
+  return target !== node && target?.type === "Identifier" ? `"${target.name}"` : undefined;
+}
+
 class Rewriter {
   readonly #parsed: Parsed;
   readonly #results: Set<AnyNode>;
@@ -140,9 +151,11 @@ class Rewriter {
     switch (node.type) {
       case "VariableDeclaration":
         return this.#declaration(node, parent, isTop);
-      case "FunctionDeclaration":
-        if (isTop && node.id) this.#prologue.push(`${vars}.${node.id.name}=${node.id.name};`);
-        return this.#function(node, parent);
+      case "FunctionDeclaration": {
+        const written = node.id ? `${this.#written(node, node.id.name)};` : "";
+        if (isTop && node.id) this.#prologue.push(`${vars}.${node.id.name}=${written}`);
+        return this.#function(node, parent) + (parent.type === "BlockStatement" ? written : "");
+      }
       case "ClassDeclaration":
         return isTop && node.id ? `${vars}.${node.id.name}=${this.#splice(node)};` : undefined;
       case "ClassBody":
@@ -184,8 +197,16 @@ class Rewriter {
         if (!node.shorthand || node.key.type !== "Identifier") return undefined;
         return `${node.key.name}:${this.#emit(node.value)}`;
       case "FunctionExpression":
-      case "ArrowFunctionExpression":
-        return this.#function(node, parent);
+      case "ArrowFunctionExpression": {
+        const text = this.#function(node, parent);
+        const isMethod =
+          parent.type === "MethodDefinition" ||
+          (parent.type === "Property" && (parent.method || parent.kind !== "init"));
+        if (isMethod) return text;
+        // A function takes its name from a property, though not from being an argument.
+        const name = node.id ? undefined : nameGiven(node, parent);
+        return `(${this.#written(node, name ? `{[${name}]:${text}}[${name}]` : text)})`;
+      }
       case "ThisExpression": {
         const owner = this.#path.findLast(({ type }) => /^(Function(Declaration|Expression)|ClassBody)$/.test(type));
         const inClass =
@@ -231,9 +252,8 @@ class Rewriter {
   #assignment(node: VariableDeclarator, kind: string): string {
     const { id, init } = node;
     if (!init) return kind === "var" ? "0" : `${this.#emit(node)}=undefined`;
-    if (id.type !== "Identifier" || !(isFunction(init) || init.type === "ClassExpression"))
-      return `(${this.#emit(node)})`;
-    // A function takes its name from a property, though not from an assignment to one.
+    if (id.type !== "Identifier" || init.type !== "ClassExpression") return `(${this.#emit(node)})`;
+    // A class takes its name from a property, though not from an assignment to one.
     const named = (): string => `{${id.name}:${this.#emit(init)}}.${id.name}`;
     return this.#splice(node, (child) => (child === init ? named() : `${vars}.${id.name}`));
   }
@@ -258,6 +278,12 @@ class Rewriter {
       if (child !== node.body) return text;
       return node.expression ? `{${guard}return ${text}}` : `{${guard}let ${steps}=0;${text.slice(1)}`;
     });
+  }
+
+  /** Packages read the text of the functions that they are given, and must not find the guards in it. */
+  #written(node: AnyNode, callee: string): string {
+    const text = JSON.stringify(this.#parsed.source.slice(node.start, node.end));
+    return `${hooks}.written(${callee},${text.replace(/[\u2028\u2029]/g, "\\n")})`;
   }
 
   #import(node: ImportDeclaration): string {

@@ -72,7 +72,7 @@ export function candidates<T>(
   return scored.filter(({ score }) => score === best).map(({ item }) => item);
 }
 
-function toMember({ name, form, readonly, confirm, type }: Property): Member {
+export function toMember({ name, form, readonly, confirm, type }: Property): Member {
   const async = signaturesOf(type).some(({ returns }) => isPromise(returns));
   return { name, kind: form, readonly, async, confirm };
 }

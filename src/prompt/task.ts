@@ -1,4 +1,5 @@
 import type { CallContract, ClassContract, ResultType } from "../contract/types.ts";
+import type { MembersOf } from "../values/declared.ts";
 import { LacunaError } from "../values/errors.ts";
 import { isMedia, type Media } from "../values/media.ts";
 import type { JsonSchema } from "../values/message.ts";
@@ -49,7 +50,7 @@ function writeSystem(agent: ClassContract, acts: boolean, imports: readonly stri
 }
 
 /** A call's first message. `followsAct` says that the thread has run cells before. */
-export function taskText(task: Task, followsAct: boolean): string {
+export function taskText(task: Task, membersOf: MembersOf, followsAct: boolean): string {
   const { contract, result } = task;
   const ending =
     task.kind === "act"
@@ -58,7 +59,7 @@ export function taskText(task: Task, followsAct: boolean): string {
   return paragraphs(
     task.oneShot ? contract.doc : `Task: ${contract.method}${contract.doc && `\n${contract.doc}`}`,
     fenced(contract.declarations),
-    valuesText(task),
+    valuesText(task, membersOf),
     task.kind === "act" && followsAct ? `Earlier tasks' variables are gone. ${ending}` : ending,
   );
 }
@@ -74,8 +75,7 @@ function howToEnd(names: string[], type: string): string {
   return `${given}Write code that works out the result (${type}), then call finish(result).`;
 }
 
-function valuesText({ kind, contract, values }: Task): string {
-  const { membersOf } = contract.agent;
+function valuesText({ kind, contract, values }: Task, membersOf: MembersOf): string {
   let room = maxWhole;
   const lines = Object.entries(values).map(([name, value]) => {
     const text = kind === "act" ? preview(value, { membersOf }) : whole(value, { membersOf, maxChars: room });
@@ -93,14 +93,14 @@ function valuesText({ kind, contract, values }: Task): string {
 }
 
 /** The media among a task's values, in the order that their previews have. */
-export function mediaIn({ kind, values, contract }: Task): Media[] {
+export function mediaIn({ kind, values }: Task, membersOf: MembersOf): Media[] {
   const found = new Set<Media>();
   let entered = 0;
   const enter = (value: object, depth: number): unknown[] | undefined => {
     if (isMedia(value)) found.add(value);
     if (isMedia(value) || (kind === "act" && (depth > mediaDepth || entered > mediaEntries))) return undefined;
     entered++;
-    return childrenOf(value, contract.agent.membersOf, kind === "act" ? 100 : maxWhole);
+    return childrenOf(value, membersOf, kind === "act" ? 100 : maxWhole);
   };
   walk(Object.values(values), { order: "depth", enter });
   return kind === "act" ? [...found].slice(0, mediaInAct) : [...found];

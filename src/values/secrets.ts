@@ -4,6 +4,15 @@ const mark = "[redacted]";
 /** A short value, a plain word or a path would match harmless text, and changing that could change a score. */
 const looksSecret = (value: string): boolean => value.length >= 8 && !/^([a-z]{1,15}|\d+|\/.*)$/.test(value);
 
+/** Whether a setting is named like a secret, or is an address with a password in it. */
+export function isSecret(name: string, value: string): boolean {
+  return (
+    (secretName.test(name) && looksSecret(value)) ||
+    /^(password|pass|auth)$/i.test(name) ||
+    /^[\w+]+:\/\/[^\s/:@]*:[^\s/@]+@/.test(value)
+  );
+}
+
 /** Blanks out, in JSON text, the values of the variables that are named like secrets. */
 export function redactor(extra: Readonly<Record<string, string>> = {}): (json: string) => string {
   const secrets = [...Object.entries(process.env), ...Object.entries(extra)]

@@ -125,7 +125,10 @@ export function visibleEntries(value: object, membersOf: MembersOf): [string, un
 export function childrenOf(value: object, membersOf: MembersOf, most: number): unknown[] {
   const kind = kindOf(value);
   const entries = isCollection(kind) ? itemsOf(value, kind, most) : visibleEntries(value, membersOf).slice(0, most);
-  return entries.map(([, child]) => child);
+  return entries.map(([key, child], at) => {
+    membersOf.follow?.(value, isCollection(kind) ? at : (key as string), child);
+    return child;
+  });
 }
 
 /** The value at a path of visible data members, such as `this.orders["open"][0]`. */

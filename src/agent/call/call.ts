@@ -1,5 +1,6 @@
 import type { CellSandbox } from "../../cells/sandbox/options.ts";
 import type { CallShapes } from "../../contract/types.ts";
+import { Typing } from "../../contract/typing/typing.ts";
 import type { LanguageModel, Model, Settings } from "../../models/model.ts";
 import type { Task } from "../../prompt/task.ts";
 import { LacunaError } from "../../values/errors.ts";
@@ -91,6 +92,8 @@ export class Call {
   readonly inbox: Inbox;
   readonly jobs: CallJobs;
   readonly gate: Gate;
+  /** The declared types of the objects that the model has met, which say what it may see of them. */
+  readonly typing: Typing;
   /** The calls that it has made, and their numbering. */
   readonly children = new Pending();
   readonly occurrences = new Occurrences();
@@ -110,6 +113,9 @@ export class Call {
     this.place = place;
     this.model = model;
     this.lineage = [this, ...(parent?.lineage ?? [])];
+    this.typing = new Typing(place.fields.membersOf, plan.shapes, parent?.typing);
+    for (const { name, type } of plan.shapes?.values ?? []) this.typing.declare(task.values[name], type);
+    this.typing.declare(place.fields.agent, plan.shapes?.agent);
     const log = new CallLog(id, thread, place, () => new Set([...plan.ownListeners, ...plan.listeners()]));
     const limiter = new Limiter({
       name: this.name,
@@ -128,9 +134,12 @@ export class Call {
     this.log = log;
     this.limiter = limiter;
     this.inbox = inbox;
-    this.jobs = new CallJobs(plan.agentJobs, { log, inbox, outputChars }, () => place.session.ledger.lastJob);
+    this.jobs = new CallJobs(plan.agentJobs, { log, inbox, outputChars, membersOf: this.typing.membersOf }, () => place.session.ledger.lastJob);
     const pause = (): (() => void) => limiter.pause();
-    this.gate = new Gate(approvalLog(place, thread, log.emit), { approve: options.approve, signal, pause });
+    this.gate = new Gate(
+      { ...approvalLog(place, thread, log.emit), membersOf: this.typing.membersOf },
+      { approve: options.approve, signal, pause },
+    );
   }
 
   /** The model's context window, where it is known. */

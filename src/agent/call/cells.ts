@@ -1,5 +1,7 @@
 import type { Checker } from "../../cells/check/index.ts";
 import type { Cell, Executor, Outcome } from "../../cells/executor.ts";
+import { leftoverIn } from "../../cells/leftovers.ts";
+import { explore } from "../../contract/typing/checks.ts";
 import type { NewEvent } from "../../log/events.ts";
 import { notes } from "../../prompt/wording.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
@@ -159,7 +161,9 @@ export class Cells {
     }
     this.#finishRefused = false;
     await jobs.stop();
-    const result = await checkResult(plan, value, "live");
+    const { typing } = this.#call;
+    explore([value], typing);
+    const result = leftoverIn(value) ?? (await checkResult(plan, value, "live", typing.membersOf));
     if (typeof result === "string") return { status: "invalid", output: lines(output, notes.invalid(result)) };
     this.#result = result;
     return { status: "finished", output: lines(output, notes.finished) };

@@ -1,9 +1,11 @@
+import { Checks } from "../../contract/typing/checks.ts";
 import { notes } from "../../prompt/wording.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { preview } from "../../values/preview.ts";
+import { isObject, reachable } from "../../values/walk.ts";
 import { previewArgs } from "../control/approval.ts";
 import { type CellFrame, type Invocation, within } from "../control/frame.ts";
-import { guardReachable, watchMethods } from "../control/intercept.ts";
+import { checkMethods, guardReachable, watchMethods } from "../control/intercept.ts";
 import { compose, wraps } from "../control/middleware.ts";
 import type { Call } from "./call.ts";
 
@@ -15,11 +17,14 @@ type Outcome = { value: unknown } | { error: unknown };
 /** Logs the methods that a call's cells invoke, and runs them through the middleware. */
 export class Invocations {
   readonly #call: Call;
+  readonly #checks: Checks;
+  readonly #checkedClasses = new Set<object>();
   /** The synchronous methods that the model has been told to await. */
   readonly #madeAsync = new Set<string>();
 
   constructor(call: Call) {
     this.#call = call;
+    this.#checks = new Checks(call.typing, { this: call.place.fields.agent, ...call.task.values });
   }
 
   /** Intercepts the methods that a cell can reach now, and gives the frame to run it in. */
@@ -33,27 +38,79 @@ export class Invocations {
     for (const [, value] of fields.visible()) watchMethods(value, fields.membersOf);
 
     const hasMiddleware = wraps(plan.middleware, "method");
+    const isInline = plan.options.sandbox === false;
+    if (isInline) this.#checkReachable([fields.agent, task.values]);
     let count = 0;
     const invoke: CellFrame["invoke"] = (invocation, member, run) => {
       if (log.isClosed) return run();
-      const method = (): unknown => within({ inMethod: invocation }, run);
       const isLogged = ++count <= loggedPerCell;
+      const typed = isInline ? this.#checked(invocation) : isLogged ? this.#typed(invocation) : undefined;
+      const method = (): unknown => {
+        const result = within({ inMethod: invocation }, run);
+        return typed ? typed(result) : result;
+      };
       if (!hasMiddleware && !isLogged && !confirms) return method();
       const field = invocation.target === fields.agent ? undefined : fields.nameOf(invocation.target);
       const name = field ? `${field}.${invocation.name}` : invocation.name;
       const step = hasMiddleware ? () => this.#throughMiddleware(name, invocation, member.async, method) : method;
       return this.#observe(isLogged ? cellId : undefined, name, invocation.args, step);
     };
-    return { id: cellId, invoke };
+    const check: CellFrame["check"] = (invocation, run) => {
+      if (log.isClosed) return run();
+      const typed = this.#checked(invocation);
+      return typed(within({ inMethod: invocation }, run));
+    };
+    return { id: cellId, invoke, ...(isInline && { check }) };
+  }
+
+  /** Refuses bad arguments, and returns what gives the result its type. */
+  #checked({ target, name, args }: Invocation): (result: unknown) => unknown {
+    const { typing, plan } = this.#call;
+    if (!typing.claimsOf(target)) typing.claim(target);
+    const types = this.#checks.call(target, name, args);
+    const meet = (value: unknown): void => {
+      if (plan.options.sandbox === false && isObject(value)) this.#checkReachable([value]);
+    };
+    return (result) => {
+      for (const type of types) typing.claim(result, type);
+      meet(result);
+      if (!(result instanceof Promise)) return result;
+      const settled = (value: unknown): unknown => {
+        typing.settled(result, value);
+        meet(value);
+        return value;
+      };
+      return result.then(settled);
+    };
+  }
+
+  /** For the log, which shows a result before the membrane has seen it. The membrane has checked the arguments. */
+  #typed(invocation: Invocation): ((result: unknown) => unknown) | undefined {
+    try {
+      return this.#checked(invocation);
+    } catch {
+      return undefined;
+    }
+  }
+
+  #checkReachable(roots: unknown[]): void {
+    const { typing, place } = this.#call;
+    for (const object of reachable(roots, place.fields.membersOf)) {
+      const form = typing.classOf(object);
+      if (!form || form.package || this.#checkedClasses.has(form)) continue;
+      this.#checkedClasses.add(form);
+      const own = place.fields.membersOf(object)?.filter(({ name }) => !form.properties.get(name)?.given);
+      checkMethods(object, own ?? []);
+    }
   }
 
   /** Logs an invocation if there is a `cell` to log it for, and guards what it returns. */
   #observe(cell: string | undefined, method: string, args: unknown[], step: () => unknown): unknown {
-    const { log, place, task } = this.#call;
-    const { membersOf } = place.fields;
+    const { log, place, task, typing } = this.#call;
+    const { membersOf } = typing;
     const start = cell && log.emit({ type: "invoke.start", cell, method, args: previewArgs(args, membersOf) })?.seq;
     const returned = (value: unknown): unknown => {
-      if (task.contract.agent.confirms) guardReachable([value], membersOf);
+      if (task.contract.agent.confirms) guardReachable([value], place.fields.membersOf);
       if (start) log.emit({ type: "invoke.end", start, result: preview(value, { membersOf, chars: 500 }) });
       return value;
     };

@@ -53,6 +53,7 @@ export interface JobOwner {
   log: Pick<CallLog, "emit" | "saveFields">;
   inbox: Pick<Inbox, "post">;
   outputChars: number;
+  membersOf: MembersOf;
 }
 
 /** The running side of a job: it does the work, and tells the call that owns it. */
@@ -167,7 +168,7 @@ export class JobRunner {
   #show(value: unknown, chars: number): string {
     if (typeof value === "string") return clip(value, chars);
     if (value === undefined) return "";
-    const membersOf = this.#membersOf;
+    const membersOf = this.#owner?.membersOf ?? this.#membersOf;
     // A result such as { code, output } is mostly one text, which is hard to read as a string literal.
     const entries = typeof value === "object" && value && isPlain(value) ? visibleEntries(value, membersOf) : [];
     const [text, another] = entries.filter(([, held]) => typeof held === "string" && held.includes("\n"));

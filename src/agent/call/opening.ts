@@ -28,9 +28,9 @@ export async function logOpening(
   const lost = restoreFields(place);
   const before = place.session.threads.get(log.thread);
   const hasTask = earlier !== undefined && before?.task?.callId === call.id;
-  const text = hasTask ? "" : taskText(task, before?.prefix?.acts === true);
+  const text = hasTask ? "" : taskText(task, call.typing.membersOf, before?.prefix?.acts === true);
   const schema = task.kind === "predict" ? { schema: answerSchema(task.result) } : {};
-  const media = await Promise.all((hasTask ? [] : mediaIn(task)).map(toMediaPart));
+  const media = await Promise.all((hasTask ? [] : mediaIn(task, call.typing.membersOf)).map(toMediaPart));
   call.signal.throwIfAborted();
 
   // After a limit, the retry starts with its allowance whole.

@@ -1,6 +1,7 @@
 import type { Checked } from "../../contract/types.ts";
 import type { NewEvent } from "../../log/events.ts";
 import type { Task } from "../../prompt/task.ts";
+import type { MembersOf } from "../../values/declared.ts";
 import { messageOf } from "../../values/errors.ts";
 import { clip } from "../../values/text.ts";
 
@@ -20,13 +21,14 @@ export interface Expected {
   verify: ((result: never) => unknown) | undefined;
 }
 
-/** Gives the result, or the text for the model if the value fails. */
+/** Gives the result, or the text for the model if the value fails. That quotes only what `membersOf` shows. */
 export async function checkResult(
   { task, verify }: Expected,
   raw: unknown,
   form: "live" | "json",
+  membersOf?: MembersOf,
 ): Promise<Result | string> {
-  const checked: Checked = await (form === "json" ? task.result.decode(raw) : task.result.check(raw));
+  const checked: Checked = await (form === "json" ? task.result.decode(raw) : task.result.check(raw, membersOf));
   if (!checked.ok) return clip(checked.problems.join("\n"), problemChars);
   try {
     const verdict = await verify?.(checked.value as never);

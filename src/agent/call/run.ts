@@ -158,7 +158,7 @@ async function runToEnd(
     const result = await enclosingCall.with(call, () => within(frame, work));
     await call.stop();
     if (result.cellEnd) log.emit(result.cellEnd);
-    const shown = preview(result.value, { membersOf: place.fields.membersOf });
+    const shown = preview(result.value, { membersOf: call.typing.membersOf });
     logEnd(call, { result: shown, ...(plan.key && keepResult(place, task, call.id, result.raw)) });
     return result.value;
   } catch (thrown) {

@@ -24,7 +24,9 @@ export function openConfined(
   place: "quickjs" | "process",
 ): Promise<Executor> {
   const { sandbox, approve } = plan.options;
-  const membersOf: Scope["membersOf"] = (value) => harness.get(Object.getPrototypeOf(value)) ?? scope.membersOf(value);
+  const ofHarness = (value: object): Member[] | undefined => harness.get(Object.getPrototypeOf(value));
+  const membersOf: MembersOf = (value) => ofHarness(value) ?? scope.membersOf(value);
+  membersOf.follow = scope.membersOf.follow;
   const opened = typeof sandbox === "object" ? notes.opened(sandbox) : "";
   if (opened) log.emit({ type: "note", text: opened });
   return (place === "process" ? openSandbox : openQuickjs)(

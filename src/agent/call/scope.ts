@@ -1,10 +1,13 @@
 import type { Checker } from "../../cells/check/index.ts";
 import type { Executor, Scope } from "../../cells/executor.ts";
+import { classesOn } from "../../contract/shape.ts";
 import type { ClassContract } from "../../contract/types.ts";
+import type { Typing } from "../../contract/typing/typing.ts";
 import { isMedia, type Media } from "../../values/media.ts";
 import { preview } from "../../values/preview.ts";
 import { untilAborted } from "../../values/signal.ts";
 import { clip } from "../../values/text.ts";
+import { isObject } from "../../values/walk.ts";
 import type { Fields } from "../session/fields.ts";
 import type { Call } from "./call.ts";
 
@@ -22,22 +25,31 @@ export interface OpenScope {
 export async function openScope(call: Call, beforeFinish: () => void): Promise<OpenScope> {
   const { plan, task, log } = call;
   const { fields } = call.place;
-  const { membersOf } = fields;
+  const { typing } = call;
+  const { membersOf } = typing;
   const { imports = [], check = true, sandbox, model, settings } = plan.options;
   const { cellSeconds, outputChars } = call.limiter.limits;
   const declared = await untilAborted(fields.declareMembers(), call.signal);
+  for (const [object] of fields.declaredAtRunTime()) typing.trust(object);
+  const classes = (plan.shapes ? classesOn(plan.shapes.agent) : []).map(({ name, field, type }) => {
+    const value: unknown = Reflect.get(fields.agent, field);
+    typing.declare(value, type);
+    return [name, value];
+  });
   const shown: Media[] = [];
   const scope: Scope = {
     self: fields.agent,
     variables: task.values,
     imports,
+    classes: Object.fromEntries(classes),
     membersOf,
+    typing,
     cellSeconds,
     outputChars,
     say: (text) => {
       log.emit({ type: "say", text: clip(typeof text === "string" ? text : preview(text, { membersOf }), sayChars) });
     },
-    doc: (subject) => docOf(subject, fields, task.contract.agent),
+    doc: (subject) => docOf(subject, fields, task.contract.agent, typing),
     show: (media) => {
       if (!isMedia(media)) throw new TypeError("show takes an Image, a File or a Blob. Log other values.");
       if (shown.length >= mostShown) throw new RangeError(`A cell can show ${mostShown} images or files at most.`);
@@ -55,15 +67,16 @@ export async function openScope(call: Call, beforeFinish: () => void): Promise<O
   return { executor, checker, takeShown: () => shown.splice(0) };
 }
 
-function docOf(subject: unknown, fields: Fields, contract: ClassContract): string {
+function docOf(subject: unknown, fields: Fields, contract: ClassContract, typing: Typing): string {
   for (const [object, declared] of fields.declaredAtRunTime()) {
     if (object === subject) return declared.doc();
     const member = declared.members.find(({ name }) => name === subject || Reflect.get(object, name) === subject);
     if (member) return declared.doc(member.name);
   }
-  const found = contract.doc(subject);
+  const lent = isObject(subject) ? typing.lentOf(subject) : undefined;
+  const found = lent?.type.doc(subject as object) ?? contract.doc(subject);
   if (found !== undefined) return found;
   return typeof subject === "string"
     ? `There is no type named ${JSON.stringify(clip(subject, 100))}.`
-    : `It has no declaration. Its value: ${preview(subject, { membersOf: fields.membersOf })}`;
+    : `It has no declaration. Its value: ${preview(subject, { membersOf: typing.membersOf })}`;
 }

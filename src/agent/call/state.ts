@@ -1,3 +1,4 @@
+import type { Typing } from "../../contract/typing/typing.ts";
 import { messageOf } from "../../values/errors.ts";
 import { preview } from "../../values/preview.ts";
 import { untilAborted } from "../../values/signal.ts";
@@ -11,14 +12,18 @@ const fieldChars = 1000;
 const allFieldsChars = 12_000;
 
 /** Logs each block of live state that has changed: the agent's visible fields, then its context blocks. */
-export async function refreshState(fields: Fields, log: CallLog, signal: AbortSignal): Promise<void> {
+export async function refreshState(fields: Fields, typing: Typing, log: CallLog, signal: AbortSignal): Promise<void> {
   const { history, callId, thread } = log;
-  const { membersOf, context } = fields;
+  const { context } = fields;
+  const { membersOf } = typing;
   const blocks = new Map<string, () => unknown>();
   const shown = fields.visible().filter(([, value]) => typeof value !== "function" && !fieldsOf(value));
   const chars = Math.max(100, Math.min(fieldChars, Math.floor(allFieldsChars / shown.length)));
   for (const [field, value] of shown) {
     const name = `this.${field}`;
+    typing.follow(fields.agent, field, value);
+    // A client's settings say nothing that its declaration does not.
+    if (typing.lentOf(value as object)?.isData === false) continue;
     const attachment = fields.attachments.of(field, value);
     const turn = { callId, thread, shown: history.shown(name) };
     blocks.set(name, async () =>

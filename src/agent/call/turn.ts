@@ -19,7 +19,7 @@ export async function takeTurn(call: Call, onDelta: (delta: Delta) => void): Pro
     const turn = new AbortController();
     const stops = [follow(call.signal, turn)];
     try {
-      if (!call.task.oneShot) await refreshState(call.place.fields, log, call.signal);
+      if (!call.task.oneShot) await refreshState(call.place.fields, call.typing, log, call.signal);
       inbox.clear();
       stops.push(inbox.watch(() => inbox.has("message") && turn.abort()));
       if (overflows > 0 || isNearWindow(log.history, call.contextTokens)) {

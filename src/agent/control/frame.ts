@@ -13,6 +13,8 @@ export interface CellFrame {
   readonly id: string;
   /** Runs a method that the cell's own code invokes. */
   invoke(invocation: Invocation, member: Member, run: () => unknown): unknown;
+  /** Runs any other method of the developer's that an inline cell invokes. Confined cells have the membrane for this. */
+  check?(invocation: Invocation, run: () => unknown): unknown;
 }
 
 interface Frame {

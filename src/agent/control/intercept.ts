@@ -7,7 +7,7 @@ import { currentFrame, type Invocation } from "./frame.ts";
 type Method = (...args: unknown[]) => unknown;
 type Around = (invocation: Invocation, run: () => unknown) => unknown;
 
-const wrapped = { watch: new WeakSet<object>(), guard: new WeakSet<object>() };
+const wrapped = { watch: new WeakSet<object>(), guard: new WeakSet<object>(), check: new WeakSet<object>() };
 
 /** Puts `around` around the method `name`, as a property of `holder`. */
 function wrap(holder: object, name: string, kind: keyof typeof wrapped, around: Around): void {
@@ -35,6 +35,16 @@ export function watchMethods(holder: unknown, membersOf: MembersOf): void {
     wrap(holder, member.name, "watch", (invocation, run) => {
       const { cell, inMethod } = currentFrame();
       return cell && !inMethod ? cell.invoke(invocation, member, run) : run();
+    });
+  }
+}
+
+/** Lets an inline cell check the arguments of an object's methods, and so of all objects of its class. */
+export function checkMethods(object: object, members: readonly Member[]): void {
+  for (const { name } of members.filter(({ kind }) => kind === "method")) {
+    wrap(holderOf(object, name), name, "check", (invocation, run) => {
+      const { cell, inMethod } = currentFrame();
+      return cell?.check && !inMethod ? cell.check(invocation, run) : run();
     });
   }
 }

@@ -1,7 +1,14 @@
-// The allow-list. Whatever the child asks of a host object is decided here, from the object itself.
+// The allow-list. Whatever the child asks of a host object is decided here, from its class and its declared types.
 import { types } from "node:util";
+import { Checks } from "../../contract/typing/checks.ts";
+import type { Type } from "../../contract/typing/type.ts";
+import { Typing } from "../../contract/typing/typing.ts";
 import type { Member, MembersOf } from "../../values/declared.ts";
-import { apparentKindOf, isPlain } from "../../values/walk.ts";
+import { apparentKindOf, isPlain, own } from "../../values/walk.ts";
+import type { Scope } from "../executor.ts";
+import { isOfCell } from "../leftovers.ts";
+import { callBuiltIn, stepOf } from "./built-ins.ts";
+import { type Callable, PackageAccess } from "./package-access.ts";
 import { define, type HandleType, isIndex, type Kind } from "./protocol.ts";
 
 /** Members that cannot be assigned to. */
@@ -44,12 +51,18 @@ function className(object: object): string {
 }
 
 export class Access {
+  readonly typing: Typing;
+  readonly checks: Checks;
   readonly membersOf: MembersOf;
+  readonly #packages: PackageAccess;
   readonly #guard: (target: object) => void;
 
   /** `guard` makes sure that an object's `@confirm` methods will ask. */
-  constructor(membersOf: MembersOf, guard: (target: object) => void) {
-    this.membersOf = membersOf;
+  constructor(scope: Pick<Scope, "self" | "variables" | "membersOf" | "typing">, guard: (target: object) => void) {
+    this.typing = scope.typing ?? new Typing(scope.membersOf);
+    this.checks = new Checks(this.typing, { this: scope.self, ...scope.variables });
+    this.membersOf = scope.typing ? scope.membersOf : this.typing.membersOf;
+    this.#packages = new PackageAccess(this.typing, (object, key, value) => this.write(object, key, value));
     this.#guard = guard;
   }
 
@@ -64,22 +77,34 @@ export class Access {
 
   /** A plain object with declared methods, such as the tools of an MCP server, counts as an instance. */
   isRecord(object: object): boolean {
-    return isPlainData(object) && !this.membersOf(object)?.some(isMethod);
+    if (!isPlainData(object) || this.isLent(object)) return false;
+    const members = this.membersOf(object);
+    return !members || !indexOf(members).hasMethods || this.typing.isMade(object);
+  }
+
+  /** Whether it is a package's, and more than data. */
+  isLent(object: object): boolean {
+    return this.typing.lentOf(object)?.isData === false && !this.typing.claimsOf(object)?.members;
   }
 
   typeOf(object: object): HandleType {
     const found = builtInKind(object);
+    const isLent = this.isLent(object);
     const members = this.isRecord(object) ? [] : this.#members(object);
-    let kind: Kind = members ? "instance" : "opaque";
+    let kind: Kind = members || isLent ? "instance" : "opaque";
     if (typeof object === "function") kind = "function";
     else if (this.isRecord(object)) kind = "plain";
     else if (found && found !== "iterator" && found !== "date") kind = found;
-    const protocols = (["iterator", "asyncIterator"] as const).filter((name) => members && Symbol[name] in object);
+    const protocols = (["iterator", "asyncIterator"] as const).filter(
+      (name) => kind !== "opaque" && Symbol[name] in object,
+    );
+    const isThenable = isLent ? this.#packages.isThenable(object) : members?.some(({ name }) => name === "then");
     return {
       kind,
       name: className(object),
       members: members?.map((member) => [member.name, isMethod(member) ? "method" : member.kind]) ?? [],
-      protocols: members?.some(({ name }) => name === "then") ? [...protocols, "then"] : protocols,
+      protocols: isThenable ? [...protocols, "then"] : protocols,
+      isLent,
     };
   }
 
@@ -87,7 +112,10 @@ export class Access {
   keys(object: object): string[] {
     if (typeof object === "function") return [];
     const members = this.membersOf(object);
-    if (isPlainData(object) && !members?.some(isMethod)) return members?.map(({ name }) => name) ?? Object.keys(object);
+    if (isPlainData(object) && (!members || !indexOf(members).hasMethods || this.typing.isMade(object))) {
+      const visible = members && indexOf(members).byName;
+      return visible ? Object.keys(object).filter((key) => visible.has(key)) : Object.keys(object);
+    }
     const fields =
       members?.filter(({ name, kind, confirm }) => kind === "field" && !confirm && !neverMembers.has(name)) ?? [];
     return fields.map(({ name }) => name).filter((name) => Object.hasOwn(object, name));
@@ -95,24 +123,32 @@ export class Access {
 
   has(object: object, key: string): boolean {
     if (Array.isArray(object) && (key === "length" || isIndex(key))) return key in object;
+    if (this.#isPackages(object, key)) return this.#packages.read(object, key) !== undefined;
     if (!this.isRecord(object)) return this.#member(object, key) !== undefined && key in object;
+    const members = this.membersOf(object);
     const isOwn = Object.prototype.propertyIsEnumerable.call(object, key);
-    return isOwn && (this.membersOf(object)?.some(({ name }) => name === key) ?? true);
+    return isOwn && (!members || indexOf(members).byName.has(key));
   }
 
   /** A hidden member reads like one that is not there. A method is never handed out apart from its object. */
   read(object: object, key: string): unknown {
+    if (this.#isPackages(object, key)) return this.#packages.read(object, key);
     if (!this.has(object, key)) return undefined;
     const member = this.isRecord(object) ? undefined : this.#member(object, key);
-    return member && isMethod(member) ? undefined : Reflect.get(object, key);
+    const value = member && isMethod(member) ? undefined : Reflect.get(object, key);
+    this.typing.follow(object, Array.isArray(object) && isIndex(key) ? Number(key) : key, value);
+    return value;
   }
 
-  write(object: object, key: string, value: unknown): void {
+  /** A write `isChecked` if its type has been seen to, together with others. */
+  write(object: object, key: string, value: unknown, isChecked = false): void {
     this.#checkWritable(object, key);
+    if (!isChecked) this.checks.write(object, key, value);
     const isNew = this.isRecord(object) && !Object.hasOwn(object, key);
     if (!(isNew ? define(object, key, value) : Reflect.set(object, key, value))) {
       throw new TypeError(`Cannot assign to read only property '${key}' of ${className(object)}.`);
     }
+    if (isNew) this.typing.made(object, key);
     if (!isNew || this.has(object, key)) return;
     Reflect.deleteProperty(object, key);
     throw notVisible(object, key);
@@ -121,8 +157,10 @@ export class Access {
   remove(object: object, key: string): void {
     if (!this.has(object, key)) return;
     this.#checkWritable(object, key);
-    // A plain object's hidden keys are known by its other keys, so losing one could uncover them.
-    if ((this.isRecord(object) && this.membersOf(object)) || !Reflect.deleteProperty(object, key)) {
+    this.checks.remove(object, key);
+    // Without a type, a plain object's hidden keys are known by its other keys, so losing one could uncover them.
+    const isGuessed = this.isRecord(object) && this.membersOf(object) && !this.typing.claimsOf(object)?.members;
+    if (isGuessed || !Reflect.deleteProperty(object, key)) {
       throw new TypeError(`Cannot delete property '${key}' of ${className(object)}.`);
     }
   }
@@ -138,15 +176,49 @@ export class Access {
   }
 
   call(object: object, key: string, args: unknown[]): unknown {
-    return Reflect.apply(this.method(object, key), object, args);
+    const method = this.method(object, key);
+    const kind = builtInKind(object);
+    if (kind && builtIn[kind].some(({ name }) => name === key)) {
+      if (this.typing.lentOf(object)?.origin === "module" && !/^(get|has|getTime)$/.test(key)) throw ofModule(key);
+      return callBuiltIn(this, object, kind, key, args, () => Reflect.apply(method, object, args));
+    }
+    const types = this.checks.call(object, key, args);
+    return this.#typed(Reflect.apply(method, object, args), types);
   }
 
   /** Calls a function that was handed out as a value. It gets a `this` only if that visibly holds it. */
   apply(callee: unknown, self: unknown, args: unknown[]): unknown {
     if (typeof callee !== "function") throw new TypeError("That is not a function.");
+    if (this.isLent(callee)) return this.#packages.call(callee as Callable, self, args, false);
     const holds = (key: string): boolean => Object.getOwnPropertyDescriptor(self, key)?.value === callee;
     const isHolder = typeof self === "object" && self !== null && this.keys(self).some(holds);
-    return Reflect.apply(callee, isHolder ? self : undefined, args);
+    const types = this.checks.call(callee, undefined, args);
+    return this.#typed(Reflect.apply(callee, isHolder ? self : undefined, args), types);
+  }
+
+  construct(maker: unknown, args: unknown[]): unknown {
+    if (typeof maker !== "function") throw new TypeError("That is not a class.");
+    if (this.isLent(maker)) return this.#packages.call(maker as Callable, undefined, args, true);
+    const types = this.checks.call(maker, undefined, args, true);
+    if (types.length === 0) throw new TypeError(`${className(maker)} has no constructor that a cell can use.`);
+    return this.#typed(Reflect.construct(maker, args), types);
+  }
+
+  /** Gives types to what the host passes to a cell's function, and returns what must see that function's result. */
+  callback(callback: object, args: unknown[]): (result: unknown) => unknown {
+    return this.#packages.callback(callback, args) ?? this.checks.callback(callback, args);
+  }
+
+  /** What a thenable comes to. */
+  await(thenable: object): Promise<unknown> {
+    const then = this.isLent(thenable) ? this.#packages.thenOf(thenable) : this.method(thenable, "then");
+    return new Promise((resolve, reject) => {
+      const settled = (value: unknown): void => {
+        this.typing.settled(thenable, value);
+        resolve(value);
+      };
+      Reflect.apply(then, thenable, [settled, reject]);
+    });
   }
 
   /** Only the iterator's two methods are handed out, since its other properties are its workings. */
@@ -154,41 +226,86 @@ export class Access {
     const name = this.typeOf(object).protocols.find((known) => known === protocol);
     if (name !== "iterator" && name !== "asyncIterator") throw new TypeError(`${className(object)} is not iterable`);
     const iterator: Iterator<unknown> = Reflect.get(object, Symbol[name]).call(object);
-    return { next: () => iterator.next(), return: () => iterator.return?.() ?? { done: true } };
+    return {
+      next: () => stepOf(this.typing, object, iterator.next()),
+      return: () => stepOf(this.typing, object, iterator.return?.() ?? { done: true }),
+    };
+  }
+
+  /** What stands for a value in a cell. */
+  handedOut(value: object): object | undefined {
+    return this.#packages.handedOut(value);
+  }
+
+  #typed(value: unknown, types: readonly Type[]): unknown {
+    for (const type of types) this.typing.claim(value, type);
+    return value;
+  }
+
+  #isPackages(object: object, key: string): boolean {
+    return (
+      this.isLent(object) &&
+      !this.#member(object, key) &&
+      !(Array.isArray(object) && (key === "length" || isIndex(key)))
+    );
   }
 
   #members(object: object): readonly Member[] | undefined {
-    if (typeof object === "function") return undefined;
-    const kind = builtInKind(object);
-    const declared = this.membersOf(object);
+    const kind = typeof object === "function" ? undefined : builtInKind(object);
+    const declared = this.isLent(object) ? undefined : this.membersOf(object);
     if (!kind) return declared;
     if (!declared || kind === "image" || kind === "blob" || kind === "file") return builtIn[kind];
     // A subclass of a collection keeps what it declares. `length` is the array's own.
-    const own = declared.filter(({ name }) => name !== "length");
-    return [...own, ...builtIn[kind].filter(({ name }) => !own.some((member) => member.name === name))];
+    const added = declared.filter(({ name }) => name !== "length");
+    return [...added, ...builtIn[kind].filter(({ name }) => !added.some((member) => member.name === name))];
   }
 
   #member(object: object, key: string): Member | undefined {
-    return neverMembers.has(key) ? undefined : this.#members(object)?.find(({ name }) => name === key);
+    const members = neverMembers.has(key) ? undefined : this.#members(object);
+    return members && indexOf(members).byName.get(key);
   }
 
   #checkWritable(object: object, key: string): void {
+    if (this.typing.lentOf(object)?.origin === "module") throw ofModule(key);
     if (Array.isArray(object) && (key === "length" || isIndex(key))) return;
-    if (this.isRecord(object)) {
+    let isWritable: boolean;
+    if (this.#isPackages(object, key)) {
+      if (!this.#packages.declares(object, key)) throw notVisible(object, key);
+      isWritable = typeof Reflect.get(object, key) !== "function";
+    } else if (this.isRecord(object)) {
       if (key === "__proto__" || (Object.hasOwn(object, key) && !this.has(object, key))) throw notVisible(object, key);
-
-      if (!this.membersOf(object)?.some((member) => member.name === key && isFixed(member))) return;
+      isWritable = this.typing.isMade(object) || !isHostFunction(own(object, key));
     } else {
       const member = this.#member(object, key);
       if (!member) throw notVisible(object, key);
-      if (!isFixed(member)) return;
+      // A function on a field is a method in all but name, and a cell's own would outlast it there.
+      isWritable = !member.readonly && !isMethod(member) && !isHostFunction(own(object, key));
     }
-    throw new TypeError(`Cannot change ${className(object)}.${key}: it is read only.`);
+    if (!isWritable) throw new TypeError(`Cannot change ${className(object)}.${key}: it is read only.`);
   }
 }
 
+interface Index {
+  byName: ReadonlyMap<string, Member>;
+  hasMethods: boolean;
+}
+
+const indexes = new WeakMap<readonly Member[], Index>();
+
+function indexOf(members: readonly Member[]): Index {
+  let index = indexes.get(members);
+  if (!index) {
+    const byName = new Map(members.toReversed().map((member) => [member.name, member]));
+    index = { byName, hasMethods: members.some(isMethod) };
+    indexes.set(members, index);
+  }
+  return index;
+}
+
+const isHostFunction = (value: unknown): boolean => typeof value === "function" && !isOfCell(value);
+const ofModule = (key: string): TypeError =>
+  new TypeError(`Cannot change "${key.slice(0, 100)}": a module is read only.`);
 const isMethod = ({ kind, confirm }: Member): boolean => kind === "method" || confirm;
-const isFixed = (member: Member): boolean => member.readonly || isMethod(member);
 
 function notVisible(object: object, key: string): TypeError {
   return new TypeError(

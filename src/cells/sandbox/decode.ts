@@ -1,8 +1,19 @@
 // Turns what the child sends into host values. Nothing in it is trusted.
 import { messageOf } from "../../values/errors.ts";
+import { standIn } from "../leftovers.ts";
 import { withinSeconds } from "../timeout.ts";
 import { Breach, type Handles } from "./handles.ts";
-import { type Calling, decodeBytes, decodeScalar, define, makeError, maxDepth, pairs, type Wire } from "./protocol.ts";
+import {
+  type Calling,
+  decodeBytes,
+  decodeScalar,
+  define,
+  isAddress,
+  makeError,
+  maxDepth,
+  pairs,
+  type Wire,
+} from "./protocol.ts";
 import type { Twins } from "./twins.ts";
 
 /** About what an object takes beyond its text, with its entries in the tables. */
@@ -15,6 +26,8 @@ export interface Peer {
   readonly twins: Twins;
   /** Counts host memory that the child has caused to be used. */
   charge(bytes: number): void;
+  /** Notes an object that the cell made. */
+  made(object: object): void;
   callback(id: number, calling: Calling): (...args: unknown[]) => unknown;
   /** A promise that the child will settle. */
   expect(id: number): Promise<unknown>;
@@ -54,6 +67,9 @@ export function decoder(peer: Peer, copies?: Map<number, object>): (wire: Wire) 
       const made = other(peer, wire, inner);
       if (copies && !["function", "promise", "kept"].includes(tag)) copies.set(id, made);
       else peer.handles.add(id, made);
+      if (!copies && isAddress(made)) peer.twins.add(id, made);
+      if (["function", "promise", "kept", "iterator"].includes(tag)) standIn(made);
+      peer.made(made);
       if (tag === "error")
         for (const [key, held] of pairs(wire, 4)) define(made, text(key), inner(held), key !== "cause");
       return made;
@@ -61,6 +77,7 @@ export function decoder(peer: Peer, copies?: Map<number, object>): (wire: Wire) 
     if (copies) copies.set(id, data);
     else peer.handles.add(id, data);
     fill(data, wire, inner);
+    peer.made(data);
     if (!copies) peer.twins.add(id, data);
     return data;
   };
@@ -94,8 +111,12 @@ function fill(data: object, wire: Wire[], decode: (wire: Wire) => unknown): void
 function other(peer: Peer, wire: Wire[], decode: (wire: Wire) => unknown): object {
   const [tag, id, first, second, third, fourth] = wire as [unknown, number, ...Wire[]];
   switch (tag) {
-    case "function":
-      return peer.callback(id, first === "async" || first === "listener" ? first : "sync");
+    case "function": {
+      const callback = peer.callback(id, first === "async" || first === "listener" ? first : "sync");
+      // Packages read a callback's text, to translate it or to run it elsewhere, and count its parameters.
+      if (typeof second === "string") define(callback, "toString", () => second, false);
+      return Object.defineProperty(callback, "length", { value: Number(third) || 0 });
+    }
     case "promise":
       return peer.expect(id);
     case "error":

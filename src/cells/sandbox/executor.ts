@@ -58,7 +58,7 @@ export class Sandbox implements Executor {
     this.#scope = scope;
     this.#setup = setup;
     this.#late = new Output(scope.outputChars);
-    this.#access = new Access(scope.membersOf, setup.guard);
+    this.#access = new Access(scope, setup.guard);
     this.#given = new Map(Object.entries(scope.variables));
     this.#names = this.#firstNames();
   }
@@ -135,7 +135,7 @@ export class Sandbox implements Executor {
   }
 
   #open(channel: Channel): Session {
-    const { self, imports, cellSeconds, outputChars } = this.#scope;
+    const { self, classes, imports, cellSeconds, outputChars } = this.#scope;
     const session: Session = new Session({
       channel,
       access: this.#access,
@@ -144,7 +144,7 @@ export class Sandbox implements Executor {
       onBreak: (how) => this.#break(how),
     });
     this.#session = session;
-    session.post("open", self, String(cellSeconds), String(outputChars), this.#setup.hasFetch, ...imports);
+    session.post("open", self, String(cellSeconds), String(outputChars), this.#setup.hasFetch, classes, ...imports);
     for (const [name, value] of this.#given) session.post("define", name, value);
     // Ticks are counted, not time, so that a host that was itself held up does not blame the child.
     let silent = 0;

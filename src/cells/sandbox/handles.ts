@@ -1,13 +1,14 @@
 import { types } from "node:util";
 import { outlineOf, unread } from "../../values/outline.ts";
 import { onAbort } from "../../values/signal.ts";
-import { isPlain } from "../../values/walk.ts";
+import { isObject, isPlain } from "../../values/walk.ts";
 import type { Access } from "./access.ts";
 import { Numbered } from "./numbered.ts";
 import {
   encodeBytes,
   encodeScalar,
   type HandleType,
+  isAddress,
   isBytes,
   maxRowKeys,
   type Page,
@@ -21,7 +22,7 @@ const maxHandles = 8_000_000;
 const rowTextChars = 500;
 /** No preview shows more of one object. */
 const shownItems = 400;
-const plainType: HandleType = { kind: "plain", name: "Object", members: [], protocols: [] };
+const plainType: HandleType = { kind: "plain", name: "Object", members: [], protocols: [], isLent: false };
 
 /** Ends the child: it broke the protocol or a cap. The message completes "The cell's sandbox …". */
 export class Breach extends Error {}
@@ -32,7 +33,7 @@ export class Handles {
   readonly #made = new Map<number, object>();
   readonly #ids = new Map<object, number>();
   readonly #types = new Map<string, number>([[JSON.stringify(plainType), 0]]);
-  readonly #typesByClass = new WeakMap<object, number>();
+  readonly #typesByClass = new WeakMap<object, WeakMap<object, number>>();
   readonly #aborts = new Map<AbortSignal, { fired: Promise<unknown>; off(): void }>();
   /** The errors that are being encoded, since a cause can lead back to one. */
   readonly #open = new Set<object>();
@@ -81,15 +82,17 @@ export class Handles {
     return this.#newTypes.splice(0);
   }
 
-  readonly encode = (value: unknown): Wire => {
-    if (typeof value === "symbol") return value === unread ? ["unread"] : ["symbol", value.description ?? ""];
-    if (typeof value !== "function" && (typeof value !== "object" || value === null)) return encodeScalar(value);
+  readonly encode = (given: unknown): Wire => {
+    if (typeof given === "symbol") return given === unread ? ["unread"] : ["symbol", given.description ?? ""];
+    const value = isObject(given) ? this.#access.handedOut(given) : undefined;
+    if (!value) return encodeScalar(isObject(given) ? undefined : given);
     const known = this.#ids.get(value);
     if (known !== undefined && known < 0) {
       this.#twins.touch(known);
       return [known];
     }
     const id = known ?? this.#name(value, this.#given.add(value));
+    if (known === undefined) this.#access.typing.claim(value);
     if (this.#access.isRecord(value) && !(Symbol.iterator in value || Symbol.asyncIterator in value)) return [id, 0];
     if (known === undefined) this.#access.meet(value);
     return this.#special(value, id, known === undefined) ?? [id, this.#typeId(value)];
@@ -109,7 +112,7 @@ export class Handles {
       last = keys;
       for (const key of keys) {
         const property = Object.getOwnPropertyDescriptor(object, key);
-        flat.push(property && "value" in property ? this.#ahead(property.value) : ["unread"]);
+        flat.push(property && "value" in property ? this.#ahead(object, key, property.value) : ["unread"]);
       }
     }
     return flat;
@@ -121,7 +124,7 @@ export class Handles {
     let run: Run | undefined;
     for (let at = from; at < end; at++) {
       const item = list[at];
-      const wire = this.#ahead(item) as [id: number, type?: number];
+      const wire = this.#ahead(list, at, item) as [id: number, type?: number];
       const type = Array.isArray(wire) && typeof wire[0] === "number" ? wire[1] : undefined;
       if (type !== undefined) objects.push(item as object);
       if (run && run[1] === type && wire[0] === run[0] + run[2]) run[2]++;
@@ -147,15 +150,18 @@ export class Handles {
   }
 
   /** For a value that the child has not asked for yet, and may never read. */
-  #ahead(value: unknown): Wire {
+  #ahead(holder: object, key: string | number, value: unknown): Wire {
     if (typeof value === "string") return value.length > rowTextChars ? ["later"] : value;
-    if (typeof value !== "object" || value === null || isPlain(value)) return this.encode(value);
-    return isBytes(value) || types.isPromise(value) ? ["later"] : this.encode(value);
+    if (!isObject(value)) return this.encode(value);
+    if (!isPlain(value) && (isBytes(value) || isAddress(value) || types.isPromise(value))) return ["later"];
+    this.#access.typing.follow(holder, key, value);
+    return this.encode(value);
   }
 
   /** What a preview shows of an object, so that it reads the same as inline. */
   outline(object: object): Wire {
-    if (types.isProxy(object)) return { kind: "atom", text: "Proxy(contents not shown)" };
+    if (types.isProxy(object) && !this.#access.membersOf(object))
+      return { kind: "atom", text: "Proxy(contents not shown)" };
     const outline = outlineOf(object, this.#access.membersOf);
     if (outline.kind === "atom") return outline;
     if (outline.kind === "wrapped") return { ...outline, values: [this.encode(outline.value)], value: null };
@@ -172,8 +178,11 @@ export class Handles {
     if (types.isDate(value)) return ["date", id, encodeScalar(Date.prototype.getTime.call(value))];
     if (types.isPromise(value)) return ["promise", id, this.#follow(value)];
     if (types.isRegExp(value)) return ["regexp", id, value.source, value.flags];
-    if (value instanceof URL) return ["url", id, value.href];
-    if (value instanceof URLSearchParams) return ["query", id, value.toString()];
+    if (isAddress(value)) {
+      if (!isNew) return [id];
+      this.#twins.add(id, value);
+      return [value instanceof URL ? "url" : "query", id, value.toString()];
+    }
     if (value instanceof AbortSignal) {
       return [
         "signal",
@@ -220,18 +229,20 @@ export class Handles {
   }
 
   #typeId(object: object): number {
-    const isOwnType = typeof object === "function" || this.#access.isRecord(object);
-    const key: object = isOwnType
-      ? object
-      : (this.#access.membersOf(object) ?? Object.getPrototypeOf(object) ?? object);
-    let id = this.#typesByClass.get(key);
+    const isOwnType = typeof object === "function" || this.#access.isRecord(object) || this.#access.isLent(object);
+    // One interface can stand for objects of several classes, and one class for objects with several interfaces.
+    const members = isOwnType ? undefined : this.#access.membersOf(object);
+    const prototype: object = isOwnType ? object : (Object.getPrototypeOf(object) ?? object);
+    const ids = this.#typesByClass.get(prototype) ?? new WeakMap<object, number>();
+    const key = members ?? prototype;
+    let id = typeof object === "function" ? undefined : ids.get(key);
     if (id !== undefined) return id;
     const type = this.#access.typeOf(object);
     const text = JSON.stringify(type);
     id = this.#types.get(text) ?? this.#types.size;
     if (id === this.#types.size) this.#newTypes.push(type);
     this.#types.set(text, id);
-    this.#typesByClass.set(key, id);
+    this.#typesByClass.set(prototype, ids.set(key, id));
     return id;
   }
 }

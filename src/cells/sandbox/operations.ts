@@ -1,4 +1,6 @@
 // What the child can ask of host objects and of the scope. Arguments arrive decoded, and unchecked.
+import { heldBy } from "../../contract/typing/checks.ts";
+import type { Typing } from "../../contract/typing/typing.ts";
 import { isMedia } from "../../values/media.ts";
 import type { Scope } from "../executor.ts";
 import { listed } from "../imports.ts";
@@ -27,6 +29,15 @@ function count(value: unknown): number {
   if (!Number.isSafeInteger(value) || (value as number) < 0)
     throw new Breach("sent something else where a count belongs");
   return value as number;
+}
+
+function lentModule(typing: Typing, name: string, how: "import" | "require"): unknown {
+  const lend = (module: unknown): unknown => {
+    const type = typing.types?.shapes.packages.moduleType(name);
+    if (type) typing.lend(module, { type, origin: "module" });
+    return module;
+  };
+  return how === "import" ? importFromProject(name).then(lend) : lend(requireFromProject(name));
 }
 
 export function operate(reach: Reach, operation: string, args: unknown[]): Wire {
@@ -79,13 +90,20 @@ function evaluate(
     case "apply":
       return access.apply(target, key, rest);
     case "await":
-      return new Promise((resolve, reject) => access.call(object(target), "then", [resolve, reject]));
+      return access.await(object(target));
+    case "construct":
+      return access.construct(target, args.slice(1));
+    case "instanceOf":
+      return typeof target === "function" && key instanceof target;
     case "iterate":
       return access.iterate(object(target), key);
     case "contents":
       if (!(target instanceof Set || target instanceof Map))
         throw new Breach("asked for the contents of something else");
-      return target instanceof Set ? [...target] : [...target].flat();
+      return heldBy(target, access.typing).map(([at, value]) => {
+        access.typing.follow(target, at, value);
+        return value;
+      });
     case "transform":
       return prepareEval(text(target));
     case "locate":
@@ -94,7 +112,7 @@ function evaluate(
     case "require":
       // A process loads its modules itself. The host's `node:fs` would take it past the paths that were opened.
       if (!lendsModules) throw new Breach("asked for a module of the host's");
-      return (operation === "import" ? importFromProject : requireFromProject)(listed(target, scope.imports));
+      return lentModule(access.typing, listed(target, scope.imports), operation);
     case "say":
       return void scope.say(text(target));
     case "doc": {

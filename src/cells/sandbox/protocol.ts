@@ -22,6 +22,8 @@ export type Reply = [
   patches: Patch[],
   newTypes: HandleType[],
   starts: Wire[][],
+  /** Some object shows more than it did, so what the child has read is out of date. */
+  isWidened: boolean,
 ];
 
 /** Objects of one type with consecutive ids. */
@@ -42,6 +44,8 @@ export interface HandleType {
   name: string;
   members: [name: string, kind: Member["kind"]][];
   protocols: ("iterator" | "asyncIterator" | "then")[];
+  /** It is a package's, whose members are not listed and must be asked for by name. */
+  isLent: boolean;
 }
 
 /** A `listener` returns nothing, so the host can do without its answer. */
@@ -81,6 +85,10 @@ export type Bytes = ArrayBufferLike | ArrayBufferView;
 
 export function isBytes(value: unknown): value is Bytes {
   return ArrayBuffer.isView(value) || types.isAnyArrayBuffer(value);
+}
+
+export function isAddress(value: unknown): value is URL | URLSearchParams {
+  return value instanceof URL || value instanceof URLSearchParams;
 }
 
 /** Only the part that the view covers, since the rest of a pooled buffer is other people's data. */

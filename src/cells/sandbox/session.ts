@@ -1,10 +1,13 @@
 import { messageOf } from "../../values/errors.ts";
+import { isObject, isPlain } from "../../values/walk.ts";
+import { standIn } from "../leftovers.ts";
 import { Halt, owners } from "../unhandled.ts";
 import type { Access } from "./access.ts";
 import type { Channel } from "./channel.ts";
 import { Context } from "./context.ts";
 import { cellError, decoder, type Peer } from "./decode.ts";
 import { Breach, Handles } from "./handles.ts";
+import { checkPatch } from "./patches.ts";
 import { type Calling, isIndex, type Reply, type Request, type Wire } from "./protocol.ts";
 import { Twins } from "./twins.ts";
 
@@ -35,6 +38,8 @@ interface Question {
   args: unknown[];
   context: Context | undefined;
   wantsPatches: boolean;
+  /** Why a change that came with it was undone. */
+  refusal: unknown;
 }
 
 /** The host's side of the conversation with one child. */
@@ -65,6 +70,8 @@ export class Session implements Peer {
   #deadline: number | undefined;
   #lastTicket = 0;
   #charged = 0;
+  #refusal: unknown;
+  #widenings = 0;
 
   constructor(options: SessionOptions) {
     const { access, channel } = options;
@@ -78,8 +85,21 @@ export class Session implements Peer {
     };
     this.twins = new Twins({
       entries: (object) => access.keys(object).map((key) => [key, Object.getOwnPropertyDescriptor(object, key)?.value]),
-      put: (object, key, value) => quietly(() => this.write(object, key, value)),
+      put: (object, key, value) => quietly(() => this.write(object, key, value, true)),
       remove: (object, key) => quietly(() => access.remove(object, key)),
+      allows: (object, removed, written) => {
+        try {
+          checkPatch(access, object, removed, written);
+          return true;
+        } catch (error) {
+          this.#refusal ??= error;
+          return false;
+        }
+      },
+      sends: (object, key, value) => {
+        if (object instanceof Map) access.typing.follow(object, undefined, key);
+        access.typing.follow(object, typeof key === "string" && isPlain(object) ? key : Number(key) || 0, value);
+      },
     });
     this.handles = new Handles(access, this.twins, (promise) => this.#follow(promise));
     channel.listen(
@@ -126,13 +146,17 @@ export class Session implements Peer {
   }
 
   /** A longer array is charged for, since host code that loops over it pays for the holes too. */
-  write(object: object, key: string, value: unknown): void {
+  write(object: object, key: string, value: unknown, isChecked = false): void {
     if (Array.isArray(object) && (key === "length" || isIndex(key))) {
       const length = key === "length" ? value : Number(key) + 1;
       if (typeof length !== "number") throw new RangeError("Invalid array length");
       if (length > object.length) this.charge(16 * (length - object.length));
     } else this.charge(64);
-    this.#options.access.write(object, key, value);
+    this.#options.access.write(object, key, value, isChecked);
+  }
+
+  made(object: object): void {
+    this.#options.access.typing.made(object);
   }
 
   expect(ticket: number): Promise<unknown> {
@@ -148,7 +172,7 @@ export class Session implements Peer {
     const method = (...args: unknown[]): unknown =>
       this.#current() || !home ? bound(...args) : home.enter(() => bound(...args));
     this.named.set(method, [object, name]);
-    return method;
+    return standIn(method);
   }
 
   callback(id: number, calling: Calling): (...args: unknown[]) => unknown {
@@ -161,7 +185,13 @@ export class Session implements Peer {
       const self = session.handles.knows(this) ? this : undefined;
       const call = [id, context?.id, current?.cell.id, self, ...args];
       if (session.ended !== undefined && calling === "listener") return undefined;
-      return calling === "async" || awaiting ? session.#callLater(call) : session.#callNow(call, calling);
+      const checked = session.#options.access.callback(callback, args);
+      const result = checked(
+        calling === "async" || awaiting ? session.#callLater(call) : session.#callNow(call, calling),
+      );
+      // Host code that ignores the result must not crash for a failure of the cell's.
+      if (result instanceof Promise) result.catch(() => {});
+      return result;
     };
   }
 
@@ -179,7 +209,11 @@ export class Session implements Peer {
   #follow(promise: Promise<unknown>): number {
     const ticket = ++this.#lastTicket;
     promise.then(
-      (value) => this.post("settle", ticket, true, value),
+      (value) => {
+        const { access } = this.#options;
+        access.typing.settled(promise, isObject(value) ? access.handedOut(value) : value);
+        this.post("settle", ticket, true, value);
+      },
       (error) => this.post("settle", ticket, false, error),
     );
     return ticket;
@@ -271,10 +305,16 @@ export class Session implements Peer {
         for (const patch of patches) this.twins.apply(patch, decode);
       });
     }
-    return { operation, args, context, wantsPatches: patches !== null };
+    let refusal = this.#refusal;
+    this.#refusal = undefined;
+    if (refusal && telling.has(operation) && operation !== "sync") {
+      context?.cell.write(messageOf(refusal));
+      refusal = undefined;
+    }
+    return { operation, args, context, wantsPatches: patches !== null, refusal };
   }
 
-  #answer({ operation, args, context, wantsPatches }: Question): void {
+  #answer({ operation, args, context, wantsPatches, refusal }: Question): void {
     if (operation === "return") throw new Breach("returned from a function that was not called");
     if (!telling.has(operation) && !context) throw new Breach("acted before any cell ran");
     let [status, value]: [Reply[0], Wire] = ["ok", null];
@@ -282,6 +322,7 @@ export class Session implements Peer {
     try {
       const stopped = context?.cell.stopped;
       if (stopped !== undefined && !telling.has(operation)) throw new Halt(stopped);
+      if (refusal) throw refusal;
       const serve = (): Wire => this.#serve(operation, args, context);
       value = context ? context.enter(serve) : serve();
     } catch (error) {
@@ -316,9 +357,12 @@ export class Session implements Peer {
     if (this.ended !== undefined) return;
     const starts = calls.map((call) => call.slice(1).map(this.handles.encode));
     const patches = withPatches ? this.twins.changes(this.handles.encode) : [];
+    const { widenings } = this.#options.access.typing;
+    const isWidened = widenings !== this.#widenings;
+    this.#widenings = widenings;
     this.#isWaiting = false;
     this.#options.channel.send(
-      JSON.stringify([status, value, patches, this.handles.takeNewTypes(), starts] satisfies Reply),
+      JSON.stringify([status, value, patches, this.handles.takeNewTypes(), starts, isWidened] satisfies Reply),
     );
   }
 }

@@ -1,11 +1,15 @@
 import { types } from "node:util";
-import { bytesOf, isBytes, type Patch, pairs, type Wire } from "./protocol.ts";
+import { bytesOf, isAddress, isBytes, type Patch, pairs, type Wire } from "./protocol.ts";
 
 /** How one side reads and writes the properties of an object or array. */
 export interface Properties {
   entries(object: object): Iterable<[string, unknown]>;
   put(object: object, key: string, value: unknown): void;
   remove(object: object, key: string): void;
+  /** Whether the other side may make these changes to an object. */
+  allows?(object: object, removed: unknown[], written: [unknown, unknown][]): boolean;
+  /** Told of each value that is about to be sent as part of an object. */
+  sends?(object: object, key: unknown, value: unknown): void;
 }
 
 /** The contents that the other side last knew of. */
@@ -81,6 +85,8 @@ export class Twins {
     for (const id of [...(isFull ? this.#twins.keys() : this.#touched)]) {
       const twin = this.#twins.get(id);
       const found = twin && this.#compare(twin);
+      for (const [key, value] of pairs(found?.written ?? []))
+        this.#properties.sends?.(twin?.object as object, key, value);
       if (found) patches.push([id, found.removed.map(encode), found.written.map(encode)]);
     }
     this.#touched.clear();
@@ -93,27 +99,35 @@ export class Twins {
     const twin = this.#twins.get(id);
     if (!twin) return;
     const { object, shadow } = twin;
+    const isAllowed = this.#properties.allows?.(object, keys, [...pairs(entries)]) ?? true;
+    if (!isAllowed) this.touch(id);
     this.weight -= weigh(shadow);
     for (const key of keys) {
       if (shadow instanceof Map) shadow.delete(key);
+      if (!isAllowed) continue;
       if (types.isMap(object) || types.isSet(object)) object.delete(key);
       else this.#properties.remove(object, String(key));
     }
-    for (const [key, value] of pairs(entries)) this.#put(twin, key, value);
+    for (const [key, value] of pairs(entries)) this.#put(twin, key, value, isAllowed);
     this.weight += weigh(shadow);
   }
 
-  #put({ object, shadow }: Twin, key: unknown, value: unknown): void {
+  #put({ object, shadow }: Twin, key: unknown, value: unknown, isAllowed: boolean): void {
     if (isBytes(object)) {
       for (const bytes of [bytesOf(object), shadow as Buffer]) bytes.write(value as string, "base64");
       return;
     }
+    if (shadow instanceof Map) shadow.set(key, value);
+    else if (key === "length" || typeof key === "number") Reflect.set(shadow, key, value);
+    if (!isAllowed) return;
     if (types.isMap(object)) object.set(key, value);
     else if (types.isSet(object)) object.add(key);
     else if (types.isDate(object)) object.setTime(value as number);
-    else this.#properties.put(object, String(key), value);
-    if (shadow instanceof Map) shadow.set(key, value);
-    else if (key === "length" || typeof key === "number") Reflect.set(shadow, key, value);
+    else if (object instanceof URL) object.href = String(value);
+    else if (object instanceof URLSearchParams) {
+      for (const name of new Set(object.keys())) object.delete(name);
+      for (const [name, text] of new URLSearchParams(String(value))) object.append(name, text);
+    } else this.#properties.put(object, String(key), value);
   }
 
   #contents(object: object): Shadow {
@@ -123,6 +137,7 @@ export class Twins {
 
   #entries(object: object): Iterable<[unknown, unknown]> {
     if (object instanceof Map || object instanceof Set) return object.entries();
+    if (isAddress(object)) return [["text", object.toString()]];
     return object instanceof Date ? [["time", object.getTime()]] : this.#properties.entries(object);
   }
 

@@ -230,8 +230,12 @@ class TableHandle extends Handle {
 /** The handle for a host object, which is made when the object is first met. */
 export function handle(id: number, typeId: number): Handle {
   const known = entry(id);
-  if (known instanceof Handle) return known;
   const type = localTypes[typeId] as LocalType;
+  if (known instanceof Handle) {
+    // It may have been found under a type that shows more of it.
+    known.type = type;
+    return known;
+  }
   const isTable = type.kind === "map" || type.kind === "set";
   const made = new (type.kind === "array" ? ListHandle : isTable ? TableHandle : Handle)(id, type);
   keep(id, made);

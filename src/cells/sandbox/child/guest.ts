@@ -41,10 +41,11 @@ function write(cell: object, line: string): void {
   if (log.count++ < promptLines || log.chars > batchChars) flush();
 }
 
-function open([self, cellSeconds, outputChars, hasFetch, ...imports]: unknown[]): void {
+function open([self, cellSeconds, outputChars, hasFetch, classes, ...imports]: unknown[]): void {
   const scope = {
     self: self as object,
     variables: {},
+    classes: { ...(classes as object | undefined) },
     imports: imports as string[],
     membersOf: (): undefined => undefined,
     cellSeconds: Number(cellSeconds),

@@ -4,12 +4,13 @@ import { Image } from "../../../values/media.ts";
 import { unread } from "../../../values/outline.ts";
 import { type HandleType, handleKey, type Kind, maxPage, type Wire } from "../protocol.ts";
 import { cache, decode, quiet, raw, request, useCache } from "./link.ts";
-import { entry, Proxied } from "./table.ts";
+import { entry, ids, Proxied } from "./table.ts";
 
 export interface LocalType {
   kind: Kind;
   name: string;
   members: Map<string, Member["kind"]>;
+  isLent: boolean;
   /** The child's own, so `constructor` and `__proto__` lead nowhere near the host. */
   prototype: object;
 }
@@ -44,10 +45,10 @@ export function learn(added: readonly HandleType[]): void {
   for (const type of added) localTypes.push(localType(type));
 }
 
-function localType({ kind, name, members, protocols }: HandleType): LocalType {
+function localType({ kind, name, members, protocols, isLent }: HandleType): LocalType {
   const base = bases[kind]?.() ?? Object;
   let { prototype } = base;
-  if (kind !== "function" && (name !== base.name || (kind === "plain" && protocols.length > 0))) {
+  if (kind !== "function" && (name !== base.name || (base === Object && protocols.length > 0))) {
     prototype = Object.create(prototype, { constructor: { value: { [name]: class {} }[name], writable: true } });
     for (const protocol of base === Object ? protocols : []) {
       if (protocol === "then") continue;
@@ -56,22 +57,26 @@ function localType({ kind, name, members, protocols }: HandleType): LocalType {
       });
     }
   }
-  return { kind, name, prototype, members: new Map(members) };
+  const kinds = new Map(members);
+  if (protocols.includes("then")) kinds.set("then", "method");
+  return { kind, name, prototype, members: kinds, isLent };
 }
 
 /** Each key's place in a row, from 1. Rows with the same keys share one. */
 type Layout = Map<string, number>;
 
-const targets = { array: [], function: (): void => undefined, other: {} };
+// A bound class can be called with `new`, and has no `prototype` that the proxy would have to give.
+const targets = { array: [], function: class {}.bind(null), other: {} };
 /** What the language itself asks of any object. */
 const probes = new Set(["then", "toJSON", "length"]);
+const isCollection = (kind: Kind): boolean => kind === "array" || kind === "map" || kind === "set";
 const none: unknown[] = [];
 const batch = { epoch: 0, size: 1 };
 
 /** The traps of the proxy that stands for one host object. */
 export class Handle extends Proxied implements ProxyHandler<object> {
   readonly id: number;
-  readonly type: LocalType;
+  type: LocalType;
   readonly proxy: object;
   #epoch = 0;
   /** Null when it has too many keys to fetch them unasked. */
@@ -103,11 +108,19 @@ export class Handle extends Proxied implements ProxyHandler<object> {
 
   get(_: object, key: string | symbol, receiver: unknown): unknown {
     if (key === handleKey) return this;
-    const { kind, members, prototype, name } = this.type;
+    const { kind, members, prototype, name, isLent } = this.type;
+    if (key === Symbol.hasInstance && kind === "function") {
+      return (value: object): boolean =>
+        (handleOf(value) !== undefined || ids.has(value)) && request("instanceOf", [this.proxy, value], quiet);
+    }
     if (typeof key === "symbol") return Reflect.get(prototype, key, receiver);
     const member = kind === "plain" ? undefined : members.get(key);
     if (member === "method") return this.#method(key);
     if (member === "accessor") return request("get", [this.proxy, key]);
+    if (isLent && !member && key !== "then" && !(isCollection(kind) && key in prototype)) {
+      const value = request("get", [this.proxy, key]);
+      if (value !== undefined) return value;
+    }
     if (kind === "plain" || member) {
       const layout = this.#load();
       const at = layout?.get(key);
@@ -127,7 +140,7 @@ export class Handle extends Proxied implements ProxyHandler<object> {
     if (typeof key === "symbol") return false;
     const at = this.#load()?.get(key);
     const [values, start] = [this.#values, this.#start];
-    const isData = at ? values[start + at] !== unread : this.type.kind === "plain";
+    const isData = at && !this.type.isLent ? values[start + at] !== unread : this.type.kind === "plain";
     request("set", [this.proxy, key, value], isData ? quiet : {});
     if (at && isData) values[start + at] = value;
     else this.drop();
@@ -147,6 +160,7 @@ export class Handle extends Proxied implements ProxyHandler<object> {
   has(_: object, key: string | symbol): boolean {
     const { members, prototype } = this.type;
     if (key in prototype) return true;
+    if (this.type.isLent && typeof key === "string") return request("has", [this.proxy, key]);
     return typeof key === "string" && ((members.get(key) ?? "field") !== "field" || this.#owns(key));
   }
 
@@ -180,6 +194,11 @@ export class Handle extends Proxied implements ProxyHandler<object> {
 
   apply(_: object, self: unknown, args: unknown[]): unknown {
     return request("apply", [this.proxy, handleOf(self) && self, ...args]);
+  }
+
+  construct(_: object, args: unknown[], newTarget: object): object {
+    if (newTarget !== this.proxy) throw new TypeError("A cell cannot extend a class of the host's.");
+    return request("construct", [this.proxy, ...args]);
   }
 
   protected invoke(name: string, args: unknown[]): unknown {

@@ -134,9 +134,9 @@ export function collect(): void {
 
 function answer<T>(how: How<T>): T {
   for (;;) {
-    const [status, wire, patches, types, starts]: Reply = JSON.parse(platform.receive());
+    const [status, wire, patches, types, starts, isWidened]: Reply = JSON.parse(platform.receive());
     codec.learn(types);
-    if (!how.isQuiet || status === "call") cache.epoch++;
+    if (!how.isQuiet || isWidened || status === "call") cache.epoch++;
     let value: unknown;
     if (status === "call") value = (wire as Wire[]).map(decode);
     else value = status === "ok" && how.read ? how.read(wire) : decode(wire);

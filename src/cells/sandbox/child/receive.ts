@@ -22,7 +22,7 @@ export function decode(wire: Wire): unknown {
   if (known && tag === "date") refreshDate(known, decode((wire as Wire[])[2]) as number);
   if (known) return known;
   const made = standIn(wire as Wire[]);
-  if (tag === "bytes") {
+  if (tag === "bytes" || tag === "url" || tag === "query") {
     hold(id, made);
     twins.add(id, made);
   } else keep(id, made);

@@ -6,6 +6,7 @@ import {
   type Calling,
   encodeBytes,
   encodeScalar,
+  isAddress,
   isBytes,
   maxDepth,
   maxMessageBytes,
@@ -111,8 +112,7 @@ export class Encoder {
     if (types.isDate(value)) return this.#twin("date", value, () => [value.getTime()]);
     if (isBytes(value)) return this.#twin("bytes", value, () => encodeBytes(value).map(this.encode));
     if (types.isRegExp(value)) return ["regexp", this.#id(value), value.source, value.flags];
-    if (value instanceof URL) return ["url", this.#id(value), value.href];
-    if (value instanceof URLSearchParams) return ["query", this.#id(value), value.toString()];
+    if (isAddress(value)) return this.#twin(value instanceof URL ? "url" : "query", value, () => [value.toString()]);
     if (value instanceof Error) {
       const cause: [string, unknown][] = "cause" in value ? [["cause", value.cause]] : [];
       const entries = [...Object.entries(value).filter(([key]) => key !== "name"), ...cause];
@@ -136,7 +136,10 @@ export class Encoder {
       return ["kept", value.id];
     }
     const id = this.#hold(value);
-    if (typeof value === "function") return ["function", id, callingOf(value)];
+    if (typeof value === "function") {
+      const text = Object.hasOwn(value, "toString") ? String(value) : null;
+      return ["function", id, callingOf(value), this.encode(text), (value as () => void).length];
+    }
     if (types.isPromise(value)) {
       settle(id, value);
       return ["promise", id];

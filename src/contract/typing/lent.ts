@@ -1,0 +1,36 @@
+// What cells see of an object that a package made.
+import { types } from "node:util";
+import { isSecret } from "../../values/secrets.ts";
+import { isPlain, own } from "../../values/walk.ts";
+import type { PackageType } from "../packages/type.ts";
+
+export interface Lender {
+  type: PackageType;
+  /** Reached by members alone from a listed module or from the developer's object, or else given by a package's code. */
+  origin: "module" | "developer" | "outcome";
+}
+
+export interface Lent extends Lender {
+  isData: boolean;
+}
+
+/** Rows, lists and the like, which show whole. Anything else is read member by member, as its package declares. */
+export function isData(object: object): boolean {
+  if (typeof object === "function" || types.isProxy(object) || types.isModuleNamespaceObject(object)) return false;
+  if (!isPlain(object)) return [Array, Map, Set].some(({ prototype }) => Object.getPrototypeOf(object) === prototype);
+  return Object.keys(object).every((key) => typeof own(object, key) !== "function");
+}
+
+/** Clients declare their keys and passwords as public members. A row that a query gave is the agent's own data. */
+export function isWithheld({ origin }: Lent, object: object, key: string, value: unknown): boolean {
+  return typeof value === "string" && (origin !== "outcome" || !isPlain(object)) && isSecret(key, value);
+}
+
+/** The visible properties that the object itself holds. Undefined if those are all that it has. */
+export function lentKeys(lent: Lent, object: object): string[] | undefined {
+  const isWhole = lent.isData;
+  if (isWhole && (lent.origin === "outcome" || !isPlain(object))) return undefined;
+  return Object.keys(object).filter(
+    (key) => !isWithheld(lent, object, key, own(object, key)) && (isWhole || lent.type.member(object, key)),
+  );
+}
