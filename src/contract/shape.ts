@@ -71,6 +71,8 @@ export interface ObjectShape {
   constructs?: Signature[];
   /** Set if the value is a class itself, and then its properties are the statics. */
   instance?: Shape;
+  /** What looping over it gives. */
+  yields?: Shape;
   /** The classes in an intersection, of which the value must be an instance. */
   classes?: Shape[];
 }

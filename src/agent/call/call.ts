@@ -134,7 +134,11 @@ export class Call {
     this.log = log;
     this.limiter = limiter;
     this.inbox = inbox;
-    this.jobs = new CallJobs(plan.agentJobs, { log, inbox, outputChars, membersOf: this.typing.membersOf }, () => place.session.ledger.lastJob);
+    this.jobs = new CallJobs(
+      plan.agentJobs,
+      { log, inbox, outputChars, membersOf: this.typing.membersOf },
+      () => place.session.ledger.lastJob,
+    );
     const pause = (): (() => void) => limiter.pause();
     this.gate = new Gate(
       { ...approvalLog(place, thread, log.emit), membersOf: this.typing.membersOf },

@@ -68,25 +68,30 @@ export class Checks {
 
   /** Gives types to what the host passes to a cell's function, and returns the check of that function's result. */
   callback(callback: object, args: readonly unknown[]): (result: unknown) => unknown {
-    const form = this.#typing.claimsOf(callback)?.forms.findLast(({ object }) => object?.calls.length);
-    const signatures = form?.object?.calls ?? [];
-    const signature = signatures.find(({ parameters }) => parameters.length >= args.length) ?? signatures[0];
-    if (!form || !signature) return (result) => result;
-    const { source } = form.type;
-    args.forEach(
-      (arg, at) => void this.#typing.claim(arg, parameterType(source, signature.parameters, args, at, false)),
+    const results: Type[] = [];
+    for (const { object, type } of this.#typing.claimsOf(callback)?.forms ?? []) {
+      for (const { parameters, returns } of object?.calls ?? []) {
+        results.push(type.source.type(returns, true));
+        for (const [at, arg] of args.entries()) {
+          this.#typing.claim(arg, parameterType(type.source, parameters, args, at, false));
+        }
+      }
+    }
+    if (results.some(({ shape }) => alternatives(shape).some((one) => isPrimitive(one, "void")))) results.length = 0;
+    const awaited = results.flatMap(({ forms }) =>
+      forms.flatMap((one) => (one.isPromise && one.held(callback, 0)) || []),
     );
-    const declared = source.type(signature.returns, true);
-    const awaited = declared.forms.find(({ isPromise }) => isPromise)?.held(callback, 0);
-    const check = (value: unknown, type: Type): unknown => {
-      const isIgnored = alternatives(type.shape).some((shape) => isPrimitive(shape, "void"));
-      if (!isIgnored) this.#admit(value, type, () => "result", "The callback's result was refused");
+    // A function suits any overload that takes a function, so its result may be that of any of them.
+    const check = (value: unknown, expected: Type[]): unknown => {
+      const isIgnored = expected.some(({ shape }) => isPrimitive(shape, "void"));
+      const type = expected.find(({ shape, source }) => source.accepts(shape, value)) ?? expected[0];
+      if (type && !isIgnored) this.#admit(value, type, () => "result", "The callback's result was refused");
       return value;
     };
-    return (result) => {
-      if (awaited && result instanceof Promise) return result.then((value) => check(value, awaited));
-      return check(result, awaited && !source.accepts(declared.shape, result) ? awaited : declared);
-    };
+    return (result) =>
+      result instanceof Promise && awaited.length > 0
+        ? result.then((value) => check(value, awaited))
+        : check(result, [...results, ...awaited]);
   }
 
   /** `others` are written at the same time. */
@@ -197,13 +202,19 @@ export class Checks {
       throw new Refusal(`${name()}() was not called: ${problems.join("; ")}.`);
     }
     if (!args.some(isObject)) return signature;
-    const parameters = boundParameters(signature);
+    const hasCallback = signatures.length > 1 && args.some((arg) => typeof arg === "function");
+    for (const one of hasCallback ? signatures.filter((other) => suits([other])) : [signature]) {
+      this.#adoptArguments(form, boundParameters(one), args);
+    }
+    return signature;
+  }
+
+  #adoptArguments(form: Form, parameters: Element[], args: readonly unknown[]): void {
     args.forEach((arg, at) => {
       const type = parameterType(form.type.source, parameters, args, at, true);
       const path = (): string => (parameters[at] ?? parameters.at(-1))?.name ?? "argument";
       if (type) this.#adopt(arg, type, path, "The call was refused");
     });
-    return signature;
   }
 
   #admit(value: unknown, type: Type, path: () => string, verdict: string): void {
