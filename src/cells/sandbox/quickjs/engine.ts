@@ -51,6 +51,8 @@ export class Engine {
     const byteLength = saved?.byteLength ?? image.byteLength;
     if (this.byteLength > byteLength) await this.renew();
     this.#memory.grow((byteLength - this.byteLength) / wasmPageBytes);
+    // The library allocates these handles at their first use and keeps them, so they point into the last guest's heap.
+    Object.assign(this.#vm, { _global: null, _undefined: null, _null: null, _true: null, _false: null });
     const memory = new Uint8Array(this.#memory.buffer);
     for (const [from, to] of this.#liveRanges(image.byteLength)) memory.set(image.subarray(from, to), from);
     for (const [index, offset] of saved?.offsets.entries() ?? []) {
