@@ -2,22 +2,25 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, type AgentOptions } from "lacuna";
 import { type Reply, scripted } from "lacuna/testing";
 import { describe, expect, test, vi } from "vitest";
+import { modes } from "../../test/support/modes.ts";
 import { Bank } from "./fixtures/bank.ts";
 
 const wait = { text: "Waiting." };
 const job = (name: string) => `${name} = this.jobs.start("${name}", () => this.gates.wait("${name}"));`;
 const never = () => new Promise<Reply>(() => {});
 
-function setUp(replies: Reply[], options: AgentOptions = {}) {
-  const model = scripted(replies);
-  const bank = new Bank({ model, check: false, ...options });
-  const logged = (type: any, count = 1) =>
-    vi.waitFor(async () => expect((await bank.events.find({ type })).length).toBeGreaterThanOrEqual(count), {
-      timeout: 30_000,
-      interval: 5,
-    });
-  return { model, bank, logged };
-}
+const setUpIn =
+  (sandbox: AgentOptions["sandbox"]) =>
+  (replies: Reply[], options: AgentOptions = {}) => {
+    const model = scripted(replies);
+    const bank = new Bank({ model, sandbox, check: false, ...options });
+    const logged = (type: any, count = 1) =>
+      vi.waitFor(async () => expect((await bank.events.find({ type })).length).toBeGreaterThanOrEqual(count), {
+        timeout: 30_000,
+        interval: 5,
+      });
+    return { model, bank, logged };
+  };
 
 class Watcher extends Agent {
   ping(): void {
@@ -30,10 +33,20 @@ class Watcher extends Agent {
   }
 }
 
-describe("jobs", () => {
+class Office extends Agent {
+  watcher = new Watcher();
+
+  work(): Promise<string> {
+    return this.act();
+  }
+}
+
+describe.each(modes)("jobs, with sandbox: %s", (sandbox) => {
+  const setUp = setUpIn(sandbox);
+
   test("a subagent's job goes to the act of the method that started it, else to the call above", async () => {
-    const { model, bank } = setUp(["await input.watch(); input.ping()", 'finish("")', 'finish("")']);
-    await bank.work(new Watcher());
+    const model = scripted("await this.watcher.watch(); this.watcher.ping()", 'finish("")', 'finish("")');
+    await new Office({ model, sandbox }).work();
     const told = model.requests.map(({ last }) => [last.includes('name="status"'), last.includes('name="ping"')]);
     expect(told.slice(1)).toEqual([
       [true, false],
@@ -116,27 +129,35 @@ describe("jobs", () => {
 
   test("at a heartbeat a waiting cell becomes a job, and waiting is not computing", async () => {
     const open = async () => {
+      await bank.gates.wait("reached");
       await sleep(300);
       bank.gates.open("slow", 7);
       return wait;
     };
     const { model, bank } = setUp(
-      ['console.log("before"); n = await this.gates.wait("slow"); n + 1', open, "finish(String(n))"],
+      [
+        'console.log("before"); this.gates.open("reached"); n = await this.gates.wait("slow"); n + 1',
+        open,
+        "finish(String(n))",
+      ],
       {
         heartbeatSeconds: 0.05,
         limits: { cellSeconds: 0.25 },
       },
     );
     expect(await bank.work()).toBe("7");
-    expect(model.requests[1]!.last).toMatch(/before\nStill running, as job 1/);
-    expect(model.requests[2]!.last).toContain('status="done">8');
+    expect(model.requests[1]!.last).toContain("Still running, as job 1");
+    // A process may still be starting at the heartbeat, and then its log comes with its result.
+    expect(model.requests[2]!.text).toMatch(/before\nStill running.*status="done">8|status="done">\nbefore\n8/s);
   });
 
   test("heartbeats wake a sleeping model, less and less often", async () => {
     const timers = vi.spyOn(globalThis, "setTimeout");
-    const { model, bank } = setUp([job("a"), wait, wait, wait, 'a.cancel(); finish("")'], { heartbeatSeconds: 0.011 });
-    await bank.work();
-    expect(model.requests[4]!.last).toContain("Still running: 1 (a)");
+    const controller = new AbortController();
+    const { model, bank } = setUp([wait, wait, wait, () => controller.abort() ?? wait], { heartbeatSeconds: 0.011 });
+    bank.jobs.start("a", (signal) => sleep(1e6, 0, { signal }));
+    await expect(bank.work(0, { signal: controller.signal })).rejects.toMatchObject({ code: "aborted" });
+    expect(model.requests[3]!.last).toContain("Still running: 1 (a)");
     expect(timers.mock.calls.map(([, ms]) => ms)).toEqual(expect.arrayContaining([11, 22, 44]));
     timers.mockRestore();
   });
@@ -149,7 +170,9 @@ describe("jobs", () => {
   });
 });
 
-describe("steering", () => {
+describe.each(modes)("steering, with sandbox: %s", (sandbox) => {
+  const setUp = setUpIn(sandbox);
+
   test("a message aborts the live request, leaves jobs running, and counts once", async () => {
     const { model, bank, logged } = setUp([job("a"), never, "const s = a.status; a.cancel(); finish(s)"]);
     const call = bank.work();
@@ -189,7 +212,7 @@ describe("steering", () => {
 
   test("with several calls running, the newest act gets it, unless a thread is named", async () => {
     const model = scripted(({ last }) => (/for \w+/.test(last) ? `finish("${/for \w+/.exec(last)}")` : never()));
-    const bank = new Bank({ model, check: false });
+    const bank = new Bank({ model, sandbox, check: false });
     const calls = [bank.work(1, { thread: "one" })];
     await vi.waitFor(() => expect(model.requests).toHaveLength(1), { timeout: 30_000 });
     calls.push(bank.work(2));
@@ -206,7 +229,7 @@ describe("steering", () => {
   });
 });
 
-test.each([false, true])("a job can be any PromiseLike, from a cell too, with sandbox: %s", async (sandbox) => {
+test.each(modes)("a job can be any PromiseLike, from a cell too, with sandbox: %s", async (sandbox) => {
   const cell =
     'const own = this.jobs.start("own", { then: (done) => done(2) }); finish(String(await own + await this.jobs.start("again", own) + await this.jobs.get("given")))';
   const bank = new Bank({ model: scripted(cell), sandbox });

@@ -4,7 +4,8 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { Agent, type AgentEvent, type AgentOptions, type CallOptions, Image } from "lacuna";
 import { scripted } from "lacuna/testing";
-import { afterEach, expect, onTestFinished, test, vi } from "vitest";
+import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { confinedModes, modes } from "../../test/support/modes.ts";
 import { tempDir } from "../../test/support/temp.ts";
 import { type Attachment, attach, outsideCall, withOptions } from "./extend.ts";
 
@@ -101,7 +102,6 @@ class Desk extends Agent {
   orders: Order[] = [{ id: "a", total: 10 }];
   accounts = Array.from({ length: 1100 }, () => new Account());
   tools = new Tools();
-  helper = new Helper({ sandbox: false });
   hook: (() => Promise<void>) | undefined;
   readonly currency: string = "EUR";
   protected apiKey = "s3cret";
@@ -121,70 +121,80 @@ function desk(cells: Parameters<typeof scripted>[0][], options: AgentOptions = {
   return { model, agent: new Desk({ model, sandbox: true, ...options }) };
 }
 
-/** Whether the cell can see this process's variables. */
-const seesHost = "String('PATH' in (() => 0).constructor('return process')().env)";
-
 afterEach(() => vi.unstubAllEnvs());
 
-test("an agent runs unchanged: live objects, logging, middleware, doc, ask, show and run-time members", async () => {
-  const [events, methods] = [[] as AgentEvent[], [] as string[]];
-  const photo = new Image(Buffer.from("89504e470d0a1a0a0000", "hex"));
-  const { agent, model } = desk(
-    [
-      `doc(this.find); show(input); say(input.mediaType); const order: Order = this.find("a")!; order.total++;
+test.each(modes)(
+  "an agent runs unchanged: live objects, logging, middleware, doc, ask, show and run-time members (sandbox: %s)",
+  async (sandbox) => {
+    const [events, methods] = [[] as AgentEvent[], [] as string[]];
+    const photo = new Image(Buffer.from("89504e470d0a1a0a0000", "hex"));
+    const { agent, model } = desk(
+      [
+        `doc(this.find); show(input); say(input.mediaType); const order: Order = this.find("a")!; order.total++;
        this.context.set("total", () => "Total " + order.total);
        [await this.tools.echo({ n: 1 }), await ask("Is it?", { order }), (await this.events.find({ type: "say" })).length]`,
-      { value: "yes" },
-      "finish(order)",
-    ],
-    {
-      onEvent: (event) => events.push(event),
-      middleware: { method: ({ method }, next) => methods.push(method) && next() },
-    },
-  );
-  expect(await agent.work(photo)).toBe(agent.orders[0]);
-  expect(model.requests[2]!.last).toMatch(/Finds an order.*\[{n: 1}, "yes", 1\]/s);
-  expect(events).toContainEqual(expect.objectContaining({ type: "state", name: "total", text: "Total 11" }));
-  expect(events).toContainEqual(expect.objectContaining({ type: "invoke.start", method: "find" }));
-  expect(model.requests[2]!.media).toHaveLength(2);
-  expect(methods).toEqual(["find", "tools.echo"]);
-});
+        { value: "yes" },
+        "finish(order)",
+      ],
+      {
+        sandbox,
+        onEvent: (event) => events.push(event),
+        middleware: { method: ({ method }, next) => methods.push(method) && next() },
+      },
+    );
+    expect(await agent.work(photo)).toBe(agent.orders[0]);
+    expect(model.requests[2]!.last).toMatch(/Finds an order.*\[{n: 1}, "yes", 1\]/s);
+    expect(events).toContainEqual(expect.objectContaining({ type: "state", name: "total", text: "Total 11" }));
+    expect(events).toContainEqual(expect.objectContaining({ type: "invoke.start", method: "find" }));
+    expect(model.requests[2]!.media).toHaveLength(2);
+    expect(methods).toEqual(["find", "tools.echo"]);
+  },
+);
 
-test("jobs run, stream, are cancelled through their signal and cannot finish the call", async () => {
-  const { agent } = desk([
-    `const sum = this.jobs.start("sum", async () => { await null; return this.orders[0].total + 1 });
+test.each(modes)(
+  "jobs run, stream, are cancelled through their signal and cannot finish the call (sandbox: %s)",
+  async (sandbox) => {
+    const { agent } = desk(
+      [
+        `const sum = this.jobs.start("sum", async () => { await null; return this.orders[0].total + 1 });
      const stream = this.jobs.start("stream", async function* () { yield 1; yield 2 });
      const early = this.jobs.start("early", () => finish(0));
      let heard;
      const stopped = new Promise((resolve) => { heard = resolve });
      this.jobs.start("wait", (signal) => new Promise(() => signal.addEventListener("abort", () => heard(signal.aborted)))).cancel();
      finish([await sum, sum.status, await stream, await early.then(() => "", (e) => e.message), await stopped, this.jobs.get("sum") === sum])`,
-  ]);
-  expect(await agent.work()).toEqual([11, "done", [1, 2], expect.stringMatching(/job/i), true, true]);
-});
+      ],
+      { sandbox },
+    );
+    expect(await agent.work()).toEqual([11, "done", [1, 2], expect.stringMatching(/job/i), true, true]);
+  },
+);
 
-test("@confirm holds past the limits of the search for it, and for a callback that the host calls from outside", async () => {
-  const approve = vi.fn(() => false);
-  const { agent, model } = desk(
-    [
-      "await this.accounts[1099].close()",
-      "this.hook = this.accounts[0].close",
-      async () => {
-        await outsideCall(() => agent.hook!().catch(() => {}));
-        return "finish(1)";
-      },
-    ],
-    { approve },
-  );
-  await agent.work();
-  expect(approve).toHaveBeenCalledTimes(2);
-  expect(model.requests[1]!.last).toContain("close");
-  expect(agent.accounts.filter((account) => account.closed)).toEqual([]);
+test.each(confinedModes)(
+  "@confirm holds past the limits of the search for it, and for a callback that the host calls from outside (sandbox: %s)",
+  async (sandbox) => {
+    const approve = vi.fn(() => false);
+    const { agent, model } = desk(
+      [
+        "await this.accounts[1099].close()",
+        "this.hook = this.accounts[0].close",
+        async () => {
+          await outsideCall(() => agent.hook!().catch(() => {}));
+          return "finish(1)";
+        },
+      ],
+      { sandbox, approve },
+    );
+    await agent.work();
+    expect(approve).toHaveBeenCalledTimes(2);
+    expect(model.requests[1]!.last).toContain("close");
+    expect(agent.accounts.filter((account) => account.closed)).toEqual([]);
 
-  const allowed = desk(["await this.accounts[1099].close(); finish(1)"], { approve: () => true }).agent;
-  await allowed.work();
-  expect(allowed.accounts[1099]!.closed).toBe(true);
-});
+    const allowed = desk(["await this.accounts[1099].close(); finish(1)"], { sandbox, approve: () => true }).agent;
+    await allowed.work();
+    expect(allowed.accounts[1099]!.closed).toBe(true);
+  },
+);
 
 test("@confirm holds on whatever a cell is handed: from a #name field, behind a proxy, or through another method", async () => {
   const code = `const tries = [this.window().open(), this.safe().open(), this.gate().open(), this.door.push()];
@@ -197,47 +207,104 @@ test("@confirm holds on whatever a cell is handed: from a #name field, behind a 
   expect(opened.sort()).toEqual(["door", "gate", "safe", "window"]);
 });
 
-test("a @confirm method asks once, after middleware, on each instance and in each cell", async () => {
-  class Till extends Agent {
-    account = new Account();
+test.each(modes)(
+  "a @confirm method asks once, after middleware, on each instance and in each cell (sandbox: %s)",
+  async (sandbox) => {
+    class Till extends Agent {
+      account = new Account();
 
-    /** @confirm */
-    async pay(): Promise<void> {}
+      /** @confirm */
+      async pay(): Promise<void> {}
 
-    work(): Promise<number> {
-      return this.act();
+      work(): Promise<number> {
+        return this.act();
+      }
     }
-  }
-  const both = "await this.pay(); await this.account.close();";
-  for (let instance = 0; instance < 2; instance++) {
-    const seen: string[] = [];
-    await new Till({
-      model: scripted(both, `${both} finish(1)`),
-      sandbox: true,
-      middleware: { method: ({ method }, next) => seen.push(method) && next() },
-      approve: () => seen.push("asked") > 0,
-    }).work();
-    const cell = ["pay", "asked", "account.close", "asked"];
-    expect(seen).toEqual([...cell, ...cell]);
-  }
-});
+    const both = "await this.pay(); await this.account.close();";
+    for (let instance = 0; instance < 2; instance++) {
+      const seen: string[] = [];
+      await new Till({
+        model: scripted(both, `${both} finish(1)`),
+        sandbox,
+        middleware: { method: ({ method }, next) => seen.push(method) && next() },
+        approve: () => seen.push("asked") > 0,
+      }).work();
+      const cell = ["pay", "asked", "account.close", "asked"];
+      expect(seen).toEqual([...cell, ...cell]);
+    }
+  },
+);
 
-test("hidden members, the harness and readonly fields are open inline and shut in the sandbox", async () => {
-  const code = `let wrote = true; try { this.currency = "USD" } catch { wrote = false }
+test.each(confinedModes)(
+  "hidden members, the harness and readonly fields are open inline and shut in the sandbox (sandbox: %s)",
+  async (sandbox) => {
+    const code = `let wrote = true; try { this.currency = "USD" } catch { wrote = false }
     finish([wrote, ...[this.apiKey, this.act, this.send, this.decide, this.constructor.prototype.work].map(Boolean)])`;
-  expect(await desk([code], { check: false, sandbox: false }).agent.work()).toEqual(Array(6).fill(true));
-  expect(await desk([code], { check: false }).agent.work()).toEqual(Array(6).fill(false));
+    expect(await desk([code], { check: false, sandbox: false }).agent.work()).toEqual(Array(6).fill(true));
+    expect(await desk([code], { check: false, sandbox }).agent.work()).toEqual(Array(6).fill(false));
+  },
+);
+
+/** Where a cell runs: only inline ones see this process's variables, and QuickJS has no process at all. */
+const place = `(() => {
+  const host = (() => 0).constructor("return globalThis.process")();
+  return !host ? "quickjs" : "PATH" in host.env ? "inline" : "process";
+})()`;
+const placeOf = (sandbox: boolean | undefined) => (sandbox === undefined ? "quickjs" : sandbox ? "process" : "inline");
+
+class Trusting extends Helper {
+  static override options: AgentOptions = { sandbox: false };
+}
+
+/** No agent, so it has no options to pass on. */
+class Desktop {
+  async look(): Promise<string> {
+    await new Promise(setImmediate);
+    return new Trusting().look();
+  }
+}
+
+class Boss extends Agent {
+  own = new Helper({ sandbox: false });
+  byClass = new Trusting();
+  desktop = new Desktop();
+
+  made(): Promise<string> {
+    return new Helper({ sandbox: false }).look();
+  }
+
+  forced(): Promise<string> {
+    return withOptions({ sandbox: false }, () => this.own.look());
+  }
+
+  work(): Promise<string> {
+    return this.act();
+  }
+}
+
+describe.each(modes)("a subagent of a caller with sandbox: %s", (sandbox) => {
+  test.each([
+    "this.own.look()",
+    "this.byClass.look()",
+    "this.made()",
+    "this.forced()",
+    "this.desktop.look()",
+    'this.jobs.start("x", () => this.own.look())',
+    "new Promise((resolve) => setTimeout(() => resolve(this.own.look())))",
+  ])("is as confined, though it asks for less, in %s", async (code) => {
+    const model = scripted(`finish(await ${code})`, `finish(${place})`);
+    expect(await new Boss({ model, sandbox, check: false }).work()).toBe(placeOf(sandbox));
+  });
+
+  test("is as confined beneath a plain method, and a process can be forced", async () => {
+    const boss = () => new Boss({ model: scripted(`finish(${place})`), sandbox, check: false });
+    expect(await boss().made()).toBe(placeOf(sandbox));
+    expect(await withOptions({ sandbox: true }, () => boss().made())).toBe("process");
+  });
 });
 
-test("a subagent stays confined whatever it asks for, and the sandbox can be forced", async () => {
-  const cells = ["finish(await this.helper.look())", `finish(${seesHost})`];
-  expect(await desk(cells, { sandbox: false }).agent.work()).toBe("true");
-  expect(await desk(cells).agent.work()).toBe("false");
-  expect(await withOptions({ sandbox: true }, () => desk(cells, { sandbox: false }).agent.work())).toBe("false");
-});
-
-test("variables are saved and come back, with their aliases", async () => {
-  const saved = { store: join(tempDir(), "log.db"), session: "s" };
+test.each(modes)("variables are saved and come back, with their aliases (sandbox: %s)", async (sandbox) => {
+  const saved = { store: join(tempDir(), "log.db"), session: "s", sandbox };
   const first = "const order = this.orders[0], seen = new Map([[1, order]]); const f = () => 1; 0";
   const before = desk([first, new Error("down")], saved).agent;
   await expect(before.work(1, { key: "k" })).rejects.toThrow("down");

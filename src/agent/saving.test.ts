@@ -11,6 +11,7 @@ import {
 } from "lacuna";
 import { type Reply, scripted } from "lacuna/testing";
 import { describe, expect, test } from "vitest";
+import { modes } from "../../test/support/modes.ts";
 import { tempDir } from "../../test/support/temp.ts";
 import { Bank } from "./fixtures/bank.ts";
 import { Shop } from "./fixtures/shop.ts";
@@ -19,18 +20,18 @@ const done = 'finish("")';
 const outage = () => new LacunaError("provider", "The provider is down.");
 
 /** Each `start` is the same program run again. */
-function program() {
+function program(sandbox?: boolean) {
   const store = join(tempDir(), "sessions.db");
   const start = (replies: Reply[], options: AgentOptions = {}) => {
     const model = scripted(replies);
-    return { model, bank: new Bank({ model, store, check: false, ...options }) };
+    return { model, bank: new Bank({ model, store, sandbox, check: false, ...options }) };
   };
   return { store, start };
 }
 
-describe("continuing", () => {
+describe.each(modes)("continuing, with sandbox: %s", (sandbox) => {
   test("an unfinished call goes on with its history, fields, blocks and variables, and says what is lost", async () => {
-    const { start } = program();
+    const { start } = program(sandbox);
     const cell = `this.balance = 7; this.notes.push("x"); alias = this.notes; when = new Date(5); f = () => 1;
       this.context.set("plan", "step 2"); this.jobs.start("slow", () => this.gates.wait("never")); "first output"`;
     await expect(start([cell, outage]).bank.work("task")).rejects.toMatchObject({ code: "provider" });
@@ -42,8 +43,24 @@ describe("continuing", () => {
     expect(model.requests[0]!.last).toMatch(/name="slow" status="cancelled".*Not restored: f \(/s);
   });
 
+  test("variables of every kind come back, with their aliases, and so do the results of jobs", async () => {
+    const { start } = program(sandbox);
+    const cell = `const row = { n: 1n, at: new Date(5), tags: new Set(["a"]), none: undefined }; row.self = row;
+      const byId = new Map([[1, row]]), bytes = new Uint8Array([1, 2]), vault = this.vault, held = [this.notes, row];
+      const sum = this.jobs.start("sum", async () => ({ total: this.double(2) })); await sum; let count = 1`;
+    const first = start([cell, "count++; row.tags.add('b')", outage]).bank.work("task");
+    await expect(first).rejects.toMatchObject({ code: "provider" });
+
+    const { model, bank } = start([
+      `finish([byId.get(1) === row, row.self === row, held[1] === row, held[0] === this.notes, vault === this.vault,
+        typeof row.n, row.at.getTime(), [...row.tags], "none" in row, bytes[1], (await sum).total, sum.status, count].join())`,
+    ]);
+    expect(await bank.work("task")).toBe("true,true,true,true,true,bigint,5,a,b,true,2,4,done,2");
+    expect(model.requests[0]!.last).not.toContain("Not restored");
+  });
+
   test("a block that one replica deletes is gone on the other", async () => {
-    const { start } = program();
+    const { start } = program(sandbox);
     const first = start(['this.context.set("plan", "old"); finish("")', done]).bank;
     await first.work();
     await start(['this.context.delete("plan"); finish("")']).bank.work();
@@ -52,7 +69,7 @@ describe("continuing", () => {
   });
 
   test("other values are another call, and a finished call without a key runs again", async () => {
-    const { start } = program();
+    const { start } = program(sandbox);
     await start(["marker = 1", outage])
       .bank.work("a")
       .catch(() => {});
@@ -64,7 +81,7 @@ describe("continuing", () => {
   });
 
   test("a retry after a busy session or an outage goes on with the unfinished call", async () => {
-    const { store, start } = program();
+    const { store, start } = program(sandbox);
     await expect(start(["marker = 1", outage]).bank.work()).rejects.toMatchObject({ code: "provider" });
     const overloaded = new LacunaError("provider", "Overloaded.", { retryable: true });
     const failures = [overloaded];
@@ -79,7 +96,7 @@ describe("continuing", () => {
   });
 
   test("a predict that was cut off while its answer was checked is asked again", async () => {
-    const { start } = program();
+    const { start } = program(sandbox);
     const controller = new AbortController();
     const verify = () => new Promise(() => controller.abort());
     const first = start([{ value: 1 }]).bank.guess("x", { signal: controller.signal, verify });
@@ -90,7 +107,7 @@ describe("continuing", () => {
   });
 
   test("a thread and the budget outlive the process", async () => {
-    const { start } = program();
+    const { start } = program(sandbox);
     const reply = { code: 'finish("remember me")', usage: { inputTokens: 60, outputTokens: 0 } };
     await start([reply], { budget: { tokens: 100 } }).bank.work(1, { thread: "t" });
     const { model, bank } = start([reply], { budget: { tokens: 100 } });
@@ -100,7 +117,7 @@ describe("continuing", () => {
   });
 
   test("only changed fields are written", async () => {
-    const { bank } = program().start(["1", "this.balance = 5", "2", done]);
+    const { bank } = program(sandbox).start(["1", "this.balance = 5", "2", done]);
     await bank.work();
     const saves = (await bank.events.find({ type: "save" })).filter((event: any) => event.agent === "");
     expect(saves.slice(1).map((event: any) => event.set)).toEqual([{ balance: 5 }]);
@@ -108,15 +125,15 @@ describe("continuing", () => {
 
   test("hidden fields are never stored, and a subagent's fields are", async () => {
     const store = join(tempDir(), "s.db");
-    await new Shop({ store, model: scripted('this.reviewer.seen.push("kept"); finish(1)') }).compute();
+    await new Shop({ sandbox, store, model: scripted('this.reviewer.seen.push("kept"); finish(1)') }).compute();
     expect(JSON.stringify(await (await openStore(store)).read("Shop"))).not.toContain("secret");
-    const shop = new Shop({ store, model: scripted("finish(2)") });
+    const shop = new Shop({ sandbox, store, model: scripted("finish(2)") });
     await shop.compute(1);
     expect(shop.reviewer.seen).toEqual(["kept"]);
   });
 
   test("two instances take turns on a session, and overlapping ones are told that it is busy", async () => {
-    const { start } = program();
+    const { start } = program(sandbox);
     const add = `this.balance++; ${done}`;
     const [a, b] = [start([`this.gates.open("in"); await this.gates.wait("go"); ${add}`, add]).bank, start([add]).bank];
     const first = a.work(1);
@@ -130,7 +147,7 @@ describe("continuing", () => {
   });
 
   test("a fork goes on from its event and leaves the original alone; a deleted session starts afresh", async () => {
-    const { store, start } = program();
+    const { store, start } = program(sandbox);
     const { bank } = start(["this.balance = 1", `this.balance = 2; ${done}`]);
     await bank.work();
     const [first] = await bank.events.find({ type: "cell.end" });

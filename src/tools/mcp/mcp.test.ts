@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { countTokens } from "gpt-tokenizer";
 import { expect, it } from "vitest";
+import { modes } from "../../../test/support/modes.ts";
 import { Image } from "../../index.ts";
 import { scripted } from "../../testing/index.ts";
 import { Bare, Caller } from "../fixtures/agents.ts";
@@ -52,22 +53,27 @@ it("adds at most 1,500 tokens for 200 tools, and finds one by words", async () =
   expect(model.requests[1]?.last).toMatch(/methods:\n.*\narchive_invoice\(args/);
 });
 
-it("renames tools that cannot be methods, and guards those that need approval", async () => {
-  const asked: string[] = [];
-  const approve = ({ method }: { method: string }) => asked.push(method) < 0;
-  const model = scripted(
-    "await this.server.hangs()",
-    "const s = this.server; const said = [await s.then_(), await s.constructor_(), await s.new(), await s._2fa_check()]",
-    "await s.a_b()",
-    'await s["call" + "Tool"]("a-b")',
-    "finish([...said, await s.a_b_()])",
-  );
-  const caller = disposed(new Caller(mcp({ ...fixture("odd"), confirm: ["a-b"] }), { model, approve }));
-  expect(await caller.work()).toEqual(["then", "constructor", "new", "2fa.check", "a_b"]);
-  expect(model.requests[1]?.last).toContain("Nothing ran");
-  for (const turn of [3, 4]) expect(model.requests[turn]?.last).toContain("not approved");
-  expect(asked).toHaveLength(2);
-});
+it.each(modes)(
+  "renames tools that cannot be methods, and guards those that need approval (sandbox: %s)",
+  async (sandbox) => {
+    const asked: string[] = [];
+    const approve = ({ method }: { method: string }) => asked.push(method) < 0;
+    const model = scripted(
+      "await this.server.hangs()",
+      "const s = this.server; const said = [await s.then_(), await s.constructor_(), await s.new(), await s._2fa_check()]",
+      "await s.a_b()",
+      'await s["call" + "Tool"]("a-b")',
+      "finish([...said, await s.a_b_()])",
+    );
+    const caller = disposed(new Caller(mcp({ ...fixture("odd"), confirm: ["a-b"] }), { model, approve, sandbox }));
+    expect(await caller.work()).toEqual(["then", "constructor", "new", "2fa.check", "a_b"]);
+    expect(model.requests[1]?.last).toContain("Nothing ran");
+    expect(model.requests[3]?.last).toContain("not approved");
+    // Only an inline cell reaches the hidden method.
+    expect(model.requests[4]?.last).toContain(sandbox === false ? "not approved" : "not a function");
+    expect(asked).toHaveLength(sandbox === false ? 2 : 1);
+  },
+);
 
 it("offers only the chosen tools, and refuses a name that the server lacks", async () => {
   await expect(disposed(mcp({ ...fixture("odd"), tools: ["new"] })).callTool("hang")).rejects.toThrow(
