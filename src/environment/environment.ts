@@ -104,8 +104,8 @@ export interface Mount {
 export interface LocalOptions {
   /** The host folder that commands start in. Default: the current folder. */
   workspace?: string;
-  /** Variables for every command, on top of the host's own. */
-  env?: Readonly<Record<string, string>>;
+  /** Variables for every command. Of the host's own, only such as `PATH` are passed on; `process.env` passes them all. */
+  env?: Readonly<Record<string, string | undefined>>;
 }
 
 export interface ConfinedOptions {
@@ -127,7 +127,10 @@ export interface ConfinedOptions {
 }
 
 export interface SandboxOptions extends ConfinedOptions {
-  /** Host files and folders to blank out wherever they would be visible, such as `.env` or gold answers. */
+  /**
+   * Host files and folders to blank out wherever they would be visible, such as gold answers.
+   * The workspace's `.env` files that hold a secret are hidden too, unless `mounts` names them.
+   */
   hide?: readonly string[];
 }
 

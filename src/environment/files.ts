@@ -8,6 +8,7 @@ import type { Environment, ExecOptions, FileStat, Process } from "./environment.
 import { collect, defaultMaxBytes, type RawResult } from "./exec.ts";
 import { findProgram, realFolder } from "./host.ts";
 import { readOptions } from "./options.ts";
+import { harmlessVariables } from "./variables.ts";
 
 type Spawn = (argv: readonly string[]) => Promise<Process>;
 
@@ -69,7 +70,11 @@ export function filesOver(start: Spawn): Pick<Environment, "readFile" | "writeFi
     async upload(hostFolder, path): Promise<void> {
       const cwd = realFolder(hostFolder, "folder to upload");
       const target = await script(unpack, path);
-      const tar = spawn(findProgram("tar") ?? "tar", ["-cf", "-", "."], { cwd, stdio: ["ignore", "pipe", "pipe"] });
+      const tar = spawn(findProgram("tar") ?? "tar", ["-cf", "-", "."], {
+        cwd,
+        env: harmlessVariables(),
+        stdio: ["ignore", "pipe", "pipe"],
+      });
       let complaint = "";
       tar.stdout.pipe(target.stdin);
       target.stdout.resume();

@@ -36,7 +36,11 @@ const confined = {
   caps,
 };
 
-export const localOptions = optionsOf<LocalOptions>({ workspace: text, env });
+export const localOptions = optionsOf<LocalOptions>({
+  workspace: text,
+  // `process.env` can hold names that no shell would set.
+  env: recordOf(z.string().regex(/^[^=\0]+$/, "one like MY_NAME"), withoutNul.optional()),
+});
 export const sandboxOptions = optionsOf<SandboxOptions>({ ...confined, hide: texts });
 export const dockerOptions = optionsOf<DockerOptions>({ ...confined, image: text, dockerfile: text, engine: text });
 

@@ -11,6 +11,7 @@ import { resolveMounts, resolveWorkspace } from "./mounts.ts";
 import { openRoute } from "./network.ts";
 import { sandboxOptions } from "./options.ts";
 import { startSupervisor, supervisorCommand } from "./supervisor.ts";
+import { secretFiles } from "./variables.ts";
 import { portableNode, systemFolders, systemSettings, toolchains } from "./visible.ts";
 
 /**
@@ -19,7 +20,15 @@ import { portableNode, systemFolders, systemSettings, toolchains } from "./visib
  */
 export function sandbox(options: SandboxOptions = {}): Environment {
   checkOptions(sandboxOptions, options, "sandbox()");
-  return lazyEnvironment((defer) => (process.platform === "darwin" ? startOnMac : startOnLinux)(options, defer));
+  return lazyEnvironment((defer) => startSandbox(options, defer));
+}
+
+export async function startSandbox(options: SandboxOptions, defer: Defer): Promise<Backend> {
+  const workspace = resolveWorkspace(options);
+  const named = resolveMounts(options.mounts).map(({ from }) => from);
+  const secrets = (workspace ? secretFiles(workspace.from) : []).filter((path) => !named.includes(realpathSync(path)));
+  const hide = [...(options.hide ?? []), ...secrets];
+  return (process.platform === "darwin" ? startOnMac : startOnLinux)({ ...options, hide }, defer);
 }
 
 /** The tasks that are not the caller's: bubblewrap's two and the supervisor's threads. */
@@ -82,7 +91,7 @@ async function startOnLinux(options: SandboxOptions, defer: Defer): Promise<Back
 
 /** Covers each hidden path under every name that it has inside. */
 function blanks(hide: readonly string[], visible: readonly { from: string; to: string }[]): string[] {
-  const paths = hide.map((path) => realPath(path, "path to hide"));
+  const paths = [...new Set(hide.map((path) => realPath(path, "path to hide")))];
   const outermost = paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, other)));
   return outermost.flatMap((path) =>
     visible.flatMap(({ from, to }) => {

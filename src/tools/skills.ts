@@ -26,7 +26,7 @@ export interface SkillsOptions {
    * Default: `.agents/skills` and `.claude/skills`, if they exist.
    */
   folders?: readonly string[] | undefined;
-  /** Default: `local()`, which is the current folder. Give the shell's, so that it can run a skill's scripts. */
+  /** Default: a sandbox on the current folder. Give the shell's, so that it can run a skill's scripts. */
   environment?: Environment | undefined;
 }
 
@@ -47,7 +47,7 @@ export class Skills implements AsyncDisposable {
 
   constructor(options: SkillsOptions = {}) {
     checkOptions(skillsOptions, options, "new Skills");
-    this.#site = new Site(options.environment);
+    this.#site = new Site(options.environment, options.folders);
     this.#folders = options.folders;
   }
 

@@ -1,14 +1,14 @@
 // Where the agent works, and what of this machine it is kept from.
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { mkdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, relative, resolve } from "node:path";
 import { docker } from "../../environment/docker.ts";
 import type { ApproveHost, Environment, Mount } from "../../environment/environment.ts";
 import { findProgram, isWithin } from "../../environment/host.ts";
 import { local } from "../../environment/local.ts";
+import { gitMounts } from "../../environment/mounts.ts";
 import { sandbox } from "../../environment/sandbox.ts";
-import { keyVariables } from "../../models/providers.ts";
 import { Workspace } from "../../tools/workspace/workspace.ts";
 import { UsageError } from "../usage.ts";
 import type { CoderFlags } from "./flags.ts";
@@ -34,10 +34,10 @@ export function placeOf(
   }
   const network = flags.network ? "open" : (flags.allowHost ?? (approve ? [] : "off"));
   const open = ({ workspace, mounts }: { workspace: string; mounts: Mount[] }): Environment => {
-    if (flags.env === "local") return local({ workspace, env: withoutKeys() });
+    if (flags.env === "local") return local({ workspace });
     const asking = Array.isArray(network) && approve && { approve };
     const options = { workspace, mounts: [...mounts, ...gitMounts(workspace)], network, ...asking } as const;
-    if (flags.env === "sandbox") return sandbox({ ...options, hide: keyFiles(workspace) });
+    if (flags.env === "sandbox") return sandbox(options);
     return docker({ ...options, image: flags.env.slice("docker:".length) });
   };
   if (flags.checkpoints && !findProgram("git")) {
@@ -50,25 +50,4 @@ export function placeOf(
     environment: open({ workspace: folder, mounts: [] }),
     workspace: flags.checkpoints ? new Workspace(folder, { environment: open, ignore }) : undefined,
   };
-}
-
-function withoutKeys(): Record<string, string> {
-  return Object.fromEntries(keyVariables.filter((name) => process.env[name]).map((name) => [name, ""]));
-}
-
-function keyFiles(folder: string): string[] {
-  const assigned = new RegExp(`\\b(${keyVariables.join("|")})\\s*=\\s*["']?\\S{12}`);
-  return readdirSync(folder, { withFileTypes: true })
-    .filter((entry) => entry.isFile() && /^\.env(?!.*(example|sample|template))/.test(entry.name))
-    .map(({ name }) => join(folder, name))
-    .filter((path) => assigned.test(readFileSync(path, "latin1").replaceAll("\0", "")));
-}
-
-/** The user's own git runs what the hooks and settings name. `.git` is mounted too, so that it cannot be moved aside. */
-function gitMounts(folder: string): Mount[] {
-  const mounts = [{ from: ".git", write: true }, { from: ".git/hooks" }, { from: ".git/config" }];
-  // A link could lead anywhere.
-  return mounts
-    .map((mount) => ({ ...mount, from: join(folder, mount.from) }))
-    .filter(({ from }) => existsSync(from) && realpathSync(from) === from);
 }

@@ -33,7 +33,7 @@ export interface Edit {
 }
 
 export interface FilesOptions {
-  /** Where the files are. Default: `local()`, which is the current folder, unconfined. */
+  /** Where the files are. Default: a sandbox on the current folder. */
   environment?: Environment | undefined;
   /** Told of each change once it is written. A throw becomes a process warning. */
   onEdit?: ((edit: Edit) => unknown) | undefined;

@@ -100,7 +100,7 @@ async function ripgrep(
   const { rgPath } = await import("@vscode/ripgrep");
   const fixed = ["--no-config", "--text", "--encoding=none", "--crlf", "--engine=auto", "--line-number"];
   const flags = [...fixed, `--max-count=${maxHits + 1}`, ignoresCase ? "-i" : "-s", "-e", regexp, "-"];
-  const running = promisify(execFile)(rgPath, flags, { maxBuffer: 64 << 20, signal });
+  const running = promisify(execFile)(rgPath, flags, { env: {}, maxBuffer: 64 << 20, signal });
   // ripgrep may stop reading early, which breaks the pipe and is no failure.
   const fed = pipeline(input, running.child.stdin as Writable).catch((error) => {
     if (!/^(EPIPE|ECONNRESET|ERR_STREAM_)/.test(error?.code)) throw error;

@@ -17,7 +17,7 @@ const outputChars = 1_000_000;
 const keptFiles = 8;
 
 export interface ShellOptions {
-  /** Where commands run. Default: `local()`, which is the current folder, unconfined. */
+  /** Where commands run. Default: a sandbox on the current folder. */
   environment?: Environment | undefined;
 }
 
