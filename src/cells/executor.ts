@@ -1,5 +1,6 @@
 import type { MembersOf } from "../values/declared.ts";
 import type { Media } from "../values/media.ts";
+import type { LooseWork } from "./loose.ts";
 
 /** What the cells of one call can reach. */
 export interface Scope {
@@ -20,6 +21,8 @@ export interface Scope {
   ask(prompt: string, values?: Record<string, unknown>, schema?: unknown): Promise<unknown>;
   /** Runs on the host when a cell calls `finish`, in the cell's asynchronous context. A throw refuses it, as an ordinary error in the cell. */
   beforeFinish(): void;
+  /** Whether the running code is a job's. */
+  isInJob?(): boolean;
 }
 
 export type Outcome =
@@ -34,6 +37,8 @@ export interface Cell {
   readonly outcome: Promise<Outcome>;
   /** What the cell has logged since this was last asked, bounded, with its head and tail kept. */
   takeOutput(): string;
+  /** Gives, once, the work that it had not awaited when a cell finished. That goes on until the cell is stopped. */
+  takeLoose(): LooseWork | undefined;
   /** Ends the cell: none of its code runs after this, even when what it awaits settles. */
   stop(reason: string): void;
 }

@@ -6,11 +6,18 @@ export interface Hooks {
   check(isTopLevel?: boolean): void;
   /** `check` for a listener, which returns true instead of throwing into the host's code. */
   skip(): boolean;
-  /** Around an `await`. */
-  pause(value: unknown, topLevelLine?: number): unknown;
+  /** Around an `await`. `place` is its line at the top level, and its text in a function. */
+  pause(value: unknown, place?: number | string): unknown;
   resume<T>(value: T, isTopLevel?: boolean): T;
-  /** Around what a `for await` loops over. */
-  iterate(iterable: unknown): unknown;
+  /** Around what a `for await` loops over, with its text if it is in a function. */
+  iterate(iterable: unknown, name?: string): unknown;
+  /** Around a call whose result may be a promise that nothing awaits. `chain` is for `then` and its like. */
+  note(value: unknown, name: string): unknown;
+  chain(value: unknown, name: string): unknown;
+  /** Around a timer, a promise or a list of them that `finish` need not wait for. */
+  excuse(value: unknown): unknown;
+  /** Around `finish` where the top level calls it. */
+  atTop(finish: unknown): unknown;
   /** Notes the line, for errors that have no stack. */
   at(line: number): void;
   /** `this` in a plain function. */

@@ -24,6 +24,7 @@ export interface Embedding {
   awaiting?(value: unknown): unknown;
   iterating?(iterable: unknown): unknown;
   write?: Shared["write"];
+  catchUp?: Shared["catchUp"];
   builtIns?: Variables;
 }
 
@@ -43,16 +44,28 @@ function compile<T>(kind: "async function" | "function", body: string, filename:
   }
 }
 
+/** The same items, with each step of a `for await` passed through `each`. */
+function stepping(iterable: unknown, each: (step: unknown) => unknown): unknown {
+  async function* delegate(): AsyncGenerator<unknown> {
+    yield* iterable as AsyncIterable<unknown>;
+  }
+  const iterator: AsyncIterator<unknown> =
+    (iterable as Partial<AsyncIterable<unknown>> | undefined)?.[Symbol.asyncIterator]?.() ?? delegate();
+  const steps = { next: () => each(iterator.next()), return: () => iterator.return?.() ?? { done: true } };
+  return { [Symbol.asyncIterator]: () => steps };
+}
+
 /** Runs the transformed cells of one call, in this process and realm. */
 export class Runtime {
   readonly #embedding: Embedding;
   readonly #shared: Shared;
   readonly #variables: Variables;
   readonly #global: object;
+  readonly #finish = (value: unknown): never => this.#caller().finish(value, false);
   #latest: Run;
 
   constructor(scope: Scope, embedding: Embedding) {
-    const { write, builtIns } = embedding;
+    const { write, catchUp, builtIns } = embedding;
     this.#embedding = embedding;
     this.#shared = {
       scope,
@@ -61,7 +74,9 @@ export class Runtime {
       sources: new Map(),
       lateOutput: new Output(scope.outputChars),
       running: new Set(),
+      starters: new Set(),
       write,
+      catchUp,
       isClosed: false,
     };
     this.#latest = new Run(this.#shared, sourceOf(""));
@@ -78,7 +93,9 @@ export class Runtime {
     this.#shared.running.add(run);
     if (this.#shared.isClosed) run.stop(closedReason);
     // Node finds unhandled rejections once the microtasks are done, and they belong in this cell's output.
-    void owners.run(run, () => this.#execute(run, body)).then((outcome) => setImmediate(() => run.settle(outcome)));
+    void owners
+      .run(run, () => this.#execute(run, body))
+      .then((outcome) => run.hasFinished || setImmediate(() => run.hasFinished || run.settle(outcome)));
     return run;
   }
 
@@ -151,13 +168,29 @@ export class Runtime {
         run.check();
         return false;
       },
-      pause: (value, line) => {
-        if (line) definer.line = line;
+      pause: (value, place) => {
+        const run = current();
+        if (typeof place === "number") definer.line = place;
+        const awaited = typeof place === "string" ? run.awaiting(value, place) : value;
         // A stretch that `finish` is unwinding must last until the stack is empty.
-        if (!current().hasFinished) rest();
-        return awaiting ? awaiting(value) : value;
+        if (!run.isUnwinding) rest();
+        return awaiting ? awaiting(awaited) : awaited;
       },
-      iterate: iterating ?? ((iterable) => iterable),
+      iterate: (given, name) => {
+        const run = current();
+        const iterable = name === undefined ? given : stepping(given, (step) => run.awaiting(step, name));
+        return iterating ? iterating(iterable) : iterable;
+      },
+      note: (value, name) => {
+        if (typeof value === "object" && types.isPromise(value)) current().loose?.note(value, name);
+        return value;
+      },
+      chain: (value, name) => (types.isPromise(value) && current().loose?.chained(value, name)) || value,
+      excuse: (value) => {
+        for (const work of [value].flat()) current().loose?.excuse(Object(work));
+        return value;
+      },
+      atTop: (finish) => (finish === this.#finish ? (value: unknown) => this.#caller().finish(value, true) : finish),
       resume: (value, isTopLevel) => {
         current().check(isTopLevel);
         return value;
@@ -191,7 +224,7 @@ export class Runtime {
 
   /** Code made at run time gets the same variables and guards as a cell. */
   #evaluate(code: string): unknown {
-    const hooks = { ...this.#hooks(this.#caller()), at: (): void => undefined };
+    const hooks = { ...this.#hooks(this.#caller()), at: (): void => undefined, atTop: (finish: unknown) => finish };
     const compiled = compile<Result>("function", this.#embedding.transform(code), "eval");
     return compiled(this.#variables, hooks, this.#shared.meter).call(this.#global)?.[0];
   }
@@ -213,7 +246,7 @@ export class Runtime {
       eval: evaluate,
       Function: Object.assign(makeFunction, { prototype: Function.prototype }),
       require: guarded((name: unknown) => this.#embedding.require(listed(name, scope.imports))),
-      finish: (value: unknown) => this.#caller().finish(value),
+      finish: this.#finish,
       say: guarded((text: unknown) => scope.say(typeof text === "string" ? text : display(text, scope))),
       doc: guarded((subject: unknown) => scope.doc(subject)),
       ask: guarded((...args: Parameters<Scope["ask"]>) => scope.ask(...args)),

@@ -93,3 +93,53 @@ export function isListener(fn: FunctionNode, parent: AnyNode): boolean {
   if (parent.type === "MethodDefinition") return false;
   return !returnsValue(fn.body);
 }
+
+/** Nodes that pass the value of a part on as their own. */
+const passesOn = /^(Parenthesized|Sequence|Logical|Conditional)Expression$/;
+
+/** Whether a value could be a promise that is kept or dropped, rather than awaited or taken apart. `path` leads to it. */
+export function mayFloat(node: AnyNode, path: readonly AnyNode[]): boolean {
+  const user = path.findLast((outer) => outer !== node && !passesOn.test(outer.type));
+  switch (user?.type) {
+    case "CallExpression":
+    case "NewExpression":
+      return node.start >= user.callee.end;
+    case "VariableDeclarator":
+      return user.id.type === "Identifier";
+    case "AssignmentExpression":
+      return !user.left.type.endsWith("Pattern");
+    case "UnaryExpression":
+      return user.operator === "void";
+    default:
+      return /^((Expression|Return)Statement|(ArrowFunction|Array|Yield)Expression|Property(Definition)?|AssignmentPattern)$/.test(
+        user?.type ?? "",
+      );
+  }
+}
+
+/** The last one or two names of what a call or `new` calls, such as `Promise.race`. */
+export function calleeName(node: AnyNode | undefined): string {
+  const call = node?.type === "ChainExpression" ? node.expression : node;
+  if (call?.type !== "CallExpression" && call?.type !== "NewExpression") return "";
+  const last = (part: AnyNode): string =>
+    part.type === "Identifier" ? part.name : part.type === "MemberExpression" ? last(part.property) : "";
+  const { callee } = call;
+  return callee.type === "MemberExpression" ? `${last(callee.object)}.${last(callee)}` : last(callee);
+}
+
+/**
+ * Whether a value is no work by itself, though it may be pending: a timer that settles the promise around it, the
+ * entries of a race, or the work of a job.
+ */
+export function isExcused(node: AnyNode, path: readonly AnyNode[], source: string): boolean {
+  const parent = path.at(-2);
+  if (parent?.type === "CallExpression" && /^(Promise\.(race|any)|jobs\.start)$/.test(calleeName(parent))) {
+    return parent.arguments.at(-1) === node && node.type !== "SpreadElement";
+  }
+  if (node.type !== "CallExpression" || !/^set(Timeout|Interval|Immediate)$/.test(calleeName(node))) return false;
+  const promise = path.findLast((outer) => outer.type === "NewExpression" && calleeName(outer) === "Promise");
+  const executor = promise?.type === "NewExpression" ? promise.arguments[0] : undefined;
+  if (!executor || !isFunction(executor)) return false;
+  const words = source.slice(node.start, node.end).split(/[^\w$]+/);
+  return executor.params.some((param) => param.type === "Identifier" && words.includes(param.name));
+}

@@ -1,4 +1,5 @@
 import * as timers from "node:timers";
+import type { Loose } from "./loose.ts";
 
 type Callback = (...args: unknown[]) => unknown;
 
@@ -6,6 +7,7 @@ type Callback = (...args: unknown[]) => unknown;
 export interface TimerOwner {
   /** Never throws. */
   callBack(callback: () => unknown): void;
+  readonly loose: Loose | undefined;
 }
 
 interface Pending {
@@ -39,7 +41,13 @@ export class Timers {
         this.#start(callback, args, true, (fire) => timers.setImmediate(fire), timers.clearImmediate),
       queueMicrotask: (callback: Callback): void => {
         const owner = this.#owner();
-        queueMicrotask(() => owner.callBack(callback));
+        const { loose } = owner;
+        const task = (): void => {
+          loose?.remove(task);
+          owner.callBack(callback);
+        };
+        loose?.add(task, "queueMicrotask(…)");
+        queueMicrotask(task);
       },
       clearTimeout: clear,
       clearInterval: clear,
@@ -68,12 +76,18 @@ export class Timers {
     }
     const owner = this.#owner();
     const wakes = once && isResolver(callback);
+    const loose = wakes ? undefined : owner.loose;
     const handle = set(() => {
-      if (once) this.#pending.delete(handle);
+      if (once) this.#clear(handle);
       if (wakes) callback(...args);
       else owner.callBack(() => callback(...args));
     });
-    this.#pending.set(handle, { owner, wakes, clear: () => unset(handle) });
+    const clear = (): void => {
+      unset(handle);
+      loose?.remove(handle as object);
+    };
+    this.#pending.set(handle, { owner, wakes, clear });
+    loose?.add(handle as object, once ? "a timer" : "setInterval(…), which ends only with clearInterval");
     return handle;
   }
 

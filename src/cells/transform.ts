@@ -1,15 +1,19 @@
 import type { AnyNode, ImportDeclaration, VariableDeclaration, VariableDeclarator } from "acorn";
 import { cellMark } from "../values/outline.ts";
+import { head } from "../values/text.ts";
 import { eraseTypes } from "./erase.ts";
 import { hooks, meter, vars } from "./hooks.ts";
 import { type Parsed, parse, parseJavaScript } from "./parse.ts";
 import {
+  calleeName,
   children,
   type FunctionNode,
+  isExcused,
   isFunction,
   isListener,
   lastExpressions,
   lineBreaks,
+  mayFloat,
   variablesIn,
 } from "./syntax.ts";
 
@@ -38,6 +42,8 @@ const endsInSemicolon = new Set([
   ...kinds("Expression Return Throw Break Continue DoWhile Debugger", "Statement"),
   "PropertyDefinition",
 ]);
+const givesNoPromise = /^((Math|JSON|console)\..*|String|Number|Boolean|finish)$/;
+const nameChars = 60;
 const constants = new Set(["undefined", "NaN", "Infinity"]);
 
 class Rewriter {
@@ -74,6 +80,7 @@ class Rewriter {
     this.#path.push(node);
     this.#functionDepth += depth;
     let text = this.#statement(node, parent) ?? this.#expression(node, parent) ?? this.#splice(node);
+    text = this.#followed(node, text);
     this.#functionDepth -= depth;
     this.#path.pop();
     // Rewritten statements may start with a bracket, so none can rely on automatic semicolons.
@@ -85,6 +92,25 @@ class Rewriter {
       parent.type === "BlockStatement" ||
       (parent.type === "SwitchCase" && parent.test !== node);
     return mark + (isListed ? text + this.#guard(0) : text);
+  }
+
+  /** Has the runtime follow a promise that the cell may never await, so that `finish` knows of it. */
+  #followed(node: AnyNode, text: string): string {
+    const callee = calleeName(node);
+    const call = node.type === "ChainExpression" ? node.expression : node;
+    const starts =
+      call.type === "NewExpression"
+        ? callee === "Promise"
+        : /^(Call|TaggedTemplate)Expression$/.test(call.type) && !givesNoPromise.test(callee);
+    const hook = /\.(then|catch|finally)$/.test(callee) ? "chain" : "note";
+    const noted = starts && mayFloat(node, this.#path) ? `${hooks}.${hook}(${text},${this.#name(node)})` : text;
+    return isExcused(node, this.#path, this.#parsed.source) ? `${hooks}.excuse(${noted})` : noted;
+  }
+
+  /** A string literal that shows the model which code is meant. */
+  #name({ start, end }: AnyNode): string {
+    const text = this.#parsed.source.slice(start, Math.min(end, start + 400)).replace(/\s+/g, " ");
+    return JSON.stringify(text.length > nameChars ? `${head(text, nameChars)}…` : text);
   }
 
   /** Nodes are met in source order, so each asks only about the text since the last. */
@@ -193,7 +219,8 @@ class Rewriter {
         return owner && !inClass ? `(${hooks}.receiver(this))` : undefined;
       }
       case "AwaitExpression": {
-        const [line, isTop] = this.#functionDepth === 0 ? [`,${this.#line(node)}`, ",true"] : ["", ""];
+        const [line, isTop] =
+          this.#functionDepth === 0 ? [`,${this.#line(node)}`, ",true"] : [`,${this.#name(node)}`, ""];
         return `${hooks}.resume(${this.#splice(node, (value) => ` ${hooks}.pause(${this.#emit(value)}${line})`)}${isTop})`;
       }
       case "ImportExpression":
@@ -209,7 +236,9 @@ class Rewriter {
     const user = this.#path.findLast((outer) => outer !== node && outer.type !== "ParenthesizedExpression");
     if (user?.type === "UnaryExpression" && user.operator === "typeof") return readOr("undefined");
     if (parent.type !== "CallExpression") return read;
-    if (parent.callee === node) return `(0,${read})`;
+    if (parent.callee === node) {
+      return node.name === "finish" && this.#functionDepth === 0 ? `${hooks}.atTop(${read})` : `(0,${read})`;
+    }
     // A type is no value, so `doc(Ticket)` asks by name.
     return this.#freeName(parent.callee) === "doc" ? readOr(`"${node.name}"`) : read;
   }
@@ -242,7 +271,8 @@ class Rewriter {
     const callsBefore = this.#calls;
     return this.#splice(node, (child) => {
       const text = this.#emit(child);
-      if (node.type === "ForOfStatement" && node.await && child === node.right) return ` ${hooks}.iterate(${text})`;
+      if (node.type === "ForOfStatement" && node.await && child === node.right)
+        return ` ${hooks}.iterate(${text}${this.#functionDepth === 0 ? "" : `,${this.#name(child)}`})`;
       if (child !== node.body) return text;
       const isSlow = this.#calls > callsBefore || node.type === "DoWhileStatement" || this.#isCall(node);
       const quick = `if((${steps}=(${steps}+1)&1023)===0)${this.#check()}`;

@@ -13,6 +13,9 @@ export interface Owner {
 
 export const owners = new AsyncLocalStorage<Owner>();
 
+/** How the report of such an error starts in a cell's output. */
+export const uncaught = "Uncaught, in work that was not awaited:";
+
 /** For an error that no model will read. */
 export function warn(error: unknown): void {
   process.emitWarning(`Work that a cell left behind failed. ${headline(error)}`, "LacunaWarning");

@@ -66,6 +66,9 @@ export const notes = {
   unread: "Not finished yet, because a message arrived. Act on it, then finish again.",
   jobsRunning: (jobs: string): string =>
     `Not finished, because these jobs are running: ${jobs}. Reply without a cell to wait for them, or finish again to cancel them.`,
+  notAwaited:
+    "Work that you did not await goes on as a job, so do not start it again. Your value may lack its results.",
+  failedUnawaited: "Not finished, because work that was not awaited has failed. Deal with that, then finish again.",
   jobCannotFinish: "A job cannot finish the task. Call finish from a new cell.",
   stillRunning: (id: number): string => `Still running, as job ${id}.`,
   heartbeat: (jobs: string): string => `Still running: ${jobs}. Reply without a cell to keep waiting.`,

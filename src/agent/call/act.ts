@@ -26,6 +26,7 @@ async function loop(call: Call, cells: Cells): Promise<Result> {
   const unusable = new UnusableReplies(call.name, call.model.id);
   const members = place.fields.membersOf(place.fields.agent) ?? [];
   for (let sleeps = 0; ; ) {
+    cells.markRead();
     const reply = await takeTurn(call, streamer(log));
     const written = await readCells(reply, members, `cell-${log.seq}`);
     if (written.length > 0) {

@@ -1,5 +1,6 @@
 import type { Checker } from "../../cells/check/index.ts";
 import type { Cell, Executor, Outcome } from "../../cells/executor.ts";
+import { uncaught } from "../../cells/unhandled.ts";
 import type { NewEvent } from "../../log/events.ts";
 import { notes } from "../../prompt/wording.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
@@ -10,8 +11,10 @@ import { type CellFrame, currentFrame, within } from "../control/frame.ts";
 import { type CellReport, compose } from "../control/middleware.ts";
 import type { Call } from "./call.ts";
 import { Invocations } from "./invoke.ts";
+import type { JobRunner } from "./job.ts";
 import { checkResult, type Result } from "./result.ts";
 import { type OpenScope, openScope } from "./scope.ts";
+import { Unawaited } from "./unawaited.ts";
 import { SavedVariables } from "./variables.ts";
 
 /** A cell that ends this soon after a message arrives was computing, not waiting. */
@@ -33,7 +36,11 @@ export class Cells {
   readonly #variables: SavedVariables;
   readonly #invocations: Invocations;
   #refusedCode: string | undefined;
-  #finishRefused = false;
+  /** For each cell that is no job, what makes one of the work that it has not awaited. */
+  readonly #leftovers = new Set<() => Promise<boolean>>();
+  /** The jobs that a refusal of `finish` has named. */
+  readonly #named = new WeakSet<JobRunner>();
+  #hasUnreadFailure = false;
   #result: Result | undefined;
 
   static async open(call: Call): Promise<Cells> {
@@ -52,6 +59,11 @@ export class Cells {
   resume(failure: string | undefined): void {
     const lost = this.#variables.restore();
     this.#call.log.emit({ type: "note", text: notes.resumed(failure, this.#executor.names(), lost) });
+  }
+
+  /** The model has read all that cells have put out so far. */
+  markRead(): void {
+    this.#hasUnreadFailure = false;
   }
 
   /** The caller logs `end`, since it must go with the call's own end when there is a result. */
@@ -102,7 +114,8 @@ export class Cells {
     log.emit({ type: "cell.start", id, code });
     await log.flush();
     callSignal.throwIfAborted();
-    const frame = this.#invocations.frameFor(id);
+    const unawaited = new Unawaited(this.#invocations.frameFor(id));
+    const { frame } = unawaited;
     const controller = new AbortController();
     const { signal } = controller;
     const inCell = { cell: frame, gate, signal, inMethod: undefined, inJob: false, approvalId: undefined };
@@ -113,14 +126,22 @@ export class Cells {
     const off = onAbort(signal, () => cell.stop(messageOf(signal.reason)));
     void cell.outcome.then(off);
     const outcome = await this.#wait(cell);
-    if (!outcome) {
+    const leftover = (): Promise<boolean> => unawaited.turnIntoJob(this.#call.jobs, cell, controller, this.#shown);
+    if (outcome) this.#leftovers.add(leftover);
+    else {
+      void cell.outcome.then(() => this.#leftovers.add(leftover));
       detached.add(frame);
       return this.#turnIntoJob(cell, controller, code);
     }
     await untilAborted(gate.allAnswered(), callSignal);
-    if (outcome.status === "finished") return this.#finish(cell.takeOutput(), outcome.value);
-    return { status: outcome.status, output: describe(cell, outcome) };
+    if (outcome.status === "finished") return this.#finish(cell, outcome.value);
+    return { status: outcome.status, output: this.#shown(describe(cell, outcome)) };
   }
+
+  readonly #shown = (output: string): string => {
+    this.#hasUnreadFailure ||= output.includes(uncaught);
+    return output;
+  };
 
   /** The cell's outcome, or undefined if it is still waiting when a user writes or a heartbeat is due. */
   async #wait(cell: Cell): Promise<Outcome | undefined> {
@@ -150,14 +171,18 @@ export class Cells {
     return { status: "running", output: lines(cell.takeOutput(), notes.stillRunning(runner.job.id)) };
   }
 
-  async #finish(output: string, given: unknown): Promise<CellReport> {
+  async #finish(cell: Cell, given: unknown): Promise<CellReport> {
     const { jobs, plan } = this.#call;
     const value = await given;
-    if (jobs.anyRunning && !this.#finishRefused) {
-      this.#finishRefused = true;
-      return { status: "error", output: lines(output, notes.jobsRunning(jobs.describeRunning())) };
+    const left = await Promise.all([...this.#leftovers].map((turnIntoJob) => turnIntoJob()));
+    const output = this.#shown(cell.takeOutput());
+    const unnamed = jobs.all().filter((runner) => runner.isRunning && !this.#named.has(runner));
+    for (const runner of unnamed) this.#named.add(runner);
+    if (unnamed.length > 0 || left.includes(true)) {
+      const advice = left.includes(true) ? notes.notAwaited : "";
+      return { status: "error", output: lines(output, notes.jobsRunning(jobs.describeRunning()), advice) };
     }
-    this.#finishRefused = false;
+    if (this.#hasUnreadFailure) return { status: "error", output: lines(output, notes.failedUnawaited) };
     await jobs.stop();
     const result = await checkResult(plan, value, "live");
     if (typeof result === "string") return { status: "invalid", output: lines(output, notes.invalid(result)) };

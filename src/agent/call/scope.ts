@@ -5,6 +5,7 @@ import { isMedia, type Media } from "../../values/media.ts";
 import { preview } from "../../values/preview.ts";
 import { untilAborted } from "../../values/signal.ts";
 import { clip } from "../../values/text.ts";
+import { currentFrame } from "../control/frame.ts";
 import type { Fields } from "../session/fields.ts";
 import type { Call } from "./call.ts";
 
@@ -45,6 +46,7 @@ export async function openScope(call: Call, beforeFinish: () => void): Promise<O
     },
     ask: (prompt, values, schema) => plan.ask(prompt, values, { model, settings, schema }),
     beforeFinish,
+    isInJob: () => currentFrame().inJob === true,
   };
   const checking = check ? await import("../../cells/check/index.ts") : undefined;
   const executor =

@@ -1,8 +1,9 @@
 import { AsyncResource } from "node:async_hooks";
 import type { Cell, Outcome } from "../executor.ts";
 import { headline } from "../explain.ts";
+import type { LooseWork } from "../loose.ts";
 import { Output } from "../output.ts";
-import { Halt, type Owner, owners, warn } from "../unhandled.ts";
+import { Halt, type Owner, owners, uncaught, warn } from "../unhandled.ts";
 
 let lastId = 0;
 
@@ -18,6 +19,7 @@ export class RemoteCell implements Cell {
   /** Its call has ended, so no model will read what it reports. */
   isOver = false;
   stopped: string | undefined;
+  loose: LooseWork | undefined;
   onStop: (reason: string) => void = () => undefined;
   readonly #output: Output;
   readonly #late: Output;
@@ -38,6 +40,12 @@ export class RemoteCell implements Cell {
   takeOutput(): string {
     this.wasLeft ||= this.isRunning;
     return this.#output.takeWith(this.#late);
+  }
+
+  takeLoose(): LooseWork | undefined {
+    const { loose } = this;
+    this.loose = undefined;
+    return loose;
   }
 
   settle(outcome: Outcome): void {
@@ -73,6 +81,6 @@ export class Context implements Owner {
   report(error: unknown): void {
     if (error instanceof Halt || (error instanceof Error && error.name === "Stopped")) return;
     if (this.cell.isOver) warn(error);
-    else this.cell.write(`Uncaught, in work that was not awaited: ${headline(error)}`);
+    else this.cell.write(`${uncaught} ${headline(error)}`);
   }
 }

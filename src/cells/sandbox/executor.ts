@@ -197,6 +197,9 @@ export class Sandbox implements Executor {
         this.#scope.beforeFinish();
         if (cell) cell.mayFinish = true;
         return null;
+      case "loose":
+        if (cell) cell.loose = { done: Promise.resolve(args[0] as Promise<void>), names: args.slice(1).map(text) };
+        return null;
       case "outcome":
         if (cell) this.#settle(cell, args);
         return cell?.wasLeft ?? false;

@@ -24,6 +24,8 @@ const valueBytes = 100_000;
 
 let executor: Runtime;
 const placesOfCells = new WeakMap<object, number>();
+/** Any other place is a job's. */
+const cellPlaces = new Set<number | undefined>();
 const log = { cell: {} as object, lines: [] as string[], chars: 0, count: 0 };
 
 function flush(): void {
@@ -54,6 +56,7 @@ function open([self, cellSeconds, outputChars, hasFetch, ...imports]: unknown[])
     show: (media: unknown): void => request("show", [media], quiet),
     ask: (...args: unknown[]): Promise<unknown> => request("ask", args),
     beforeFinish: (): void => request("finish", [], quiet),
+    isInJob: (): boolean => !cellPlaces.has(places.getStore()),
   };
   const builtIns = {
     structuredClone: (value: unknown): unknown => structuredClone(detached(value)),
@@ -62,9 +65,17 @@ function open([self, cellSeconds, outputChars, hasFetch, ...imports]: unknown[])
   executor = new Runtime(scope, {
     ...platform,
     write,
+    catchUp: poll,
     builtIns,
     transform: (code) => request("transform", [code], quiet),
   });
+}
+
+function reportLoose(): void {
+  for (const cell of cells.values()) {
+    const loose = cell.takeLoose();
+    if (loose) places.run(placesOfCells.get(cell) ?? 0, () => request("loose", [loose.done, ...loose.names], quiet));
+  }
 }
 
 function report(outcome: Outcome): void {
@@ -74,6 +85,7 @@ function report(outcome: Outcome): void {
   try {
     twins.refill();
     request("sync", []);
+    if (outcome.status === "finished") reportLoose();
     if (outcome.status === "error") send("error", outcome.error);
     else if (outcome.status === "finished") send("finished", "", outcome.value);
     else {
@@ -88,6 +100,7 @@ function report(outcome: Outcome): void {
 
 function run([place, id, code, body]: unknown[]): void {
   log.count = 0;
+  cellPlaces.add(place as number);
   twins.refill();
   places.run(place as number, () => {
     const cell = executor.start(code as string, body as string) as Cell & Owner;
