@@ -168,7 +168,7 @@ export function executorSuite(open: (scope: Scope) => Executor | Promise<Executo
       const { run } = await start({ variables: { Vault } });
       expect((await run("class P { x = 1 } new P()")).preview).toBe("P {x: 1}");
       expect(await run("class V extends Vault {} new V()")).toMatchObject(
-        confined ? { error: expect.stringMatching(/not a constructor|must be constructor/) } : { preview: "V" },
+        confined ? { error: expect.stringMatching(/cannot extend/) } : { preview: "V" },
       );
     });
 

@@ -8,6 +8,7 @@ import { preview } from "../../values/preview.ts";
 import { untilAborted } from "../../values/signal.ts";
 import { clip } from "../../values/text.ts";
 import { isObject } from "../../values/walk.ts";
+import { currentFrame } from "../control/frame.ts";
 import type { Fields } from "../session/fields.ts";
 import type { Call } from "./call.ts";
 
@@ -57,6 +58,7 @@ export async function openScope(call: Call, beforeFinish: () => void): Promise<O
     },
     ask: (prompt, values, schema) => plan.ask(prompt, values, { model, settings, schema }),
     beforeFinish,
+    isInJob: () => currentFrame().inJob === true,
   };
   const checking = check ? await import("../../cells/check/index.ts") : undefined;
   const executor =

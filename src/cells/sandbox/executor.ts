@@ -135,7 +135,7 @@ export class Sandbox implements Executor {
   }
 
   #open(channel: Channel): Session {
-    const { self, classes, imports, cellSeconds, outputChars } = this.#scope;
+    const { self, classes = {}, imports, cellSeconds, outputChars } = this.#scope;
     const session: Session = new Session({
       channel,
       access: this.#access,
@@ -144,7 +144,16 @@ export class Sandbox implements Executor {
       onBreak: (how) => this.#break(how),
     });
     this.#session = session;
-    session.post("open", self, String(cellSeconds), String(outputChars), this.#setup.hasFetch, classes, ...imports);
+    session.post(
+      "open",
+      self,
+      String(cellSeconds),
+      String(outputChars),
+      this.#setup.hasFetch,
+      imports.length,
+      ...imports,
+      ...Object.entries(classes).flat(),
+    );
     for (const [name, value] of this.#given) session.post("define", name, value);
     // Ticks are counted, not time, so that a host that was itself held up does not blame the child.
     let silent = 0;
@@ -196,6 +205,9 @@ export class Sandbox implements Executor {
       case "finish":
         this.#scope.beforeFinish();
         if (cell) cell.mayFinish = true;
+        return null;
+      case "loose":
+        if (cell) cell.loose = { done: Promise.resolve(args[0] as Promise<void>), names: args.slice(1).map(text) };
         return null;
       case "outcome":
         if (cell) this.#settle(cell, args);

@@ -17,7 +17,18 @@ const callbacksMs = 2000;
 /** These carry data that the child does not expect to stay in step. */
 const copying = new Set(["outcome", "variables"]);
 /** These only tell the host something, so a stopped cell may still send them. */
-const telling = new Set(["poll", "sync", "settle", "return", "release", "write", "compiled", "copying", ...copying]);
+const telling = new Set([
+  "poll",
+  "sync",
+  "changes",
+  "settle",
+  "return",
+  "release",
+  "write",
+  "compiled",
+  "copying",
+  ...copying,
+]);
 
 /** `job`: the host awaits the function, and what it calls belongs to that job. `awaited`: the host only awaits it. */
 export type Awaiting = "job" | "awaited" | undefined;
@@ -349,7 +360,7 @@ export class Session implements Peer {
       const [ticket, isOk, value] = args;
       this.#pending.get(ticket)?.[isOk ? "resolve" : "reject"](value);
       this.#pending.delete(ticket);
-    } else if (operation !== "sync") return this.#options.serve(operation, args, context);
+    } else if (operation !== "sync" && operation !== "changes") return this.#options.serve(operation, args, context);
     return null;
   }
 

@@ -6,7 +6,7 @@ import type { Cell, Outcome } from "../../executor.ts";
 import { headline } from "../../explain.ts";
 import { Runtime } from "../../runtime.ts";
 import type { Owner } from "../../unhandled.ts";
-import { maxMessageBytes, type Wire } from "../protocol.ts";
+import { maxMessageBytes, pairs, type Wire } from "../protocol.ts";
 import { detached } from "./collections.ts";
 import { learn } from "./handle.ts";
 import { cells, connect, places, quiet, request, start } from "./link.ts";
@@ -24,6 +24,8 @@ const valueBytes = 100_000;
 
 let executor: Runtime;
 const placesOfCells = new WeakMap<object, number>();
+/** Any other place is a job's. */
+const cellPlaces = new Set<number | undefined>();
 const log = { cell: {} as object, lines: [] as string[], chars: 0, count: 0 };
 
 function flush(): void {
@@ -41,12 +43,12 @@ function write(cell: object, line: string): void {
   if (log.count++ < promptLines || log.chars > batchChars) flush();
 }
 
-function open([self, cellSeconds, outputChars, hasFetch, classes, ...imports]: unknown[]): void {
+function open([self, cellSeconds, outputChars, hasFetch, importCount, ...rest]: unknown[]): void {
   const scope = {
     self: self as object,
     variables: {},
-    classes: { ...(classes as object | undefined) },
-    imports: imports as string[],
+    classes: Object.fromEntries(pairs(rest, importCount as number)),
+    imports: rest.slice(0, importCount as number) as string[],
     membersOf: (): undefined => undefined,
     cellSeconds: Number(cellSeconds),
     outputChars: Number(outputChars),
@@ -55,6 +57,7 @@ function open([self, cellSeconds, outputChars, hasFetch, classes, ...imports]: u
     show: (media: unknown): void => request("show", [media], quiet),
     ask: (...args: unknown[]): Promise<unknown> => request("ask", args),
     beforeFinish: (): void => request("finish", [], quiet),
+    isInJob: (): boolean => !cellPlaces.has(places.getStore()),
   };
   const builtIns = {
     structuredClone: (value: unknown): unknown => structuredClone(detached(value)),
@@ -63,9 +66,17 @@ function open([self, cellSeconds, outputChars, hasFetch, classes, ...imports]: u
   executor = new Runtime(scope, {
     ...platform,
     write,
+    catchUp: poll,
     builtIns,
     transform: (code) => request("transform", [code], quiet),
   });
+}
+
+function reportLoose(): void {
+  for (const cell of cells.values()) {
+    const loose = cell.takeLoose();
+    if (loose) places.run(placesOfCells.get(cell) ?? 0, () => request("loose", [loose.done, ...loose.names], quiet));
+  }
 }
 
 function report(outcome: Outcome): void {
@@ -75,6 +86,7 @@ function report(outcome: Outcome): void {
   try {
     twins.refill();
     request("sync", []);
+    if (outcome.status === "finished") reportLoose();
     if (outcome.status === "error") send("error", outcome.error);
     else if (outcome.status === "finished") send("finished", "", outcome.value);
     else {
@@ -89,6 +101,7 @@ function report(outcome: Outcome): void {
 
 function run([place, id, code, body]: unknown[]): void {
   log.count = 0;
+  cellPlaces.add(place as number);
   twins.refill();
   places.run(place as number, () => {
     const cell = executor.start(code as string, body as string) as Cell & Owner;
@@ -130,6 +143,15 @@ function hear([kind, ...args]: unknown[]): void {
   }
 }
 
+/** A cell that waits makes no request, and the host must still learn what it did to the objects that both hold. */
+function sendChanges(): void {
+  try {
+    if (twins.weight > 0) request("changes", []);
+  } catch {
+    // The next poll meets the same fault, and reports it.
+  }
+}
+
 /** Fetches the host's news and acts on it. */
 export function poll(): void {
   const read = (wire: Wire): unknown[][] => (wire as Wire[][]).map((news) => news.map(decode));
@@ -141,6 +163,7 @@ export function poll(): void {
     all = request("poll", [], { ...quiet, read });
   }
   for (const news of all) hear(news);
+  if (all.length > 0) setImmediate(sendChanges);
 }
 
 export function startGuest(given: Platform): void {

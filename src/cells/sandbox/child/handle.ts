@@ -114,6 +114,7 @@ export class Handle extends Proxied implements ProxyHandler<object> {
         (handleOf(value) !== undefined || ids.has(value)) && request("instanceOf", [this.proxy, value], quiet);
     }
     if (typeof key === "symbol") return Reflect.get(prototype, key, receiver);
+    if (key === "prototype" && kind === "function") throw new TypeError("A cell cannot extend a class of the host's.");
     const member = kind === "plain" ? undefined : members.get(key);
     if (member === "method") return this.#method(key);
     if (member === "accessor") return request("get", [this.proxy, key]);
@@ -196,8 +197,7 @@ export class Handle extends Proxied implements ProxyHandler<object> {
     return request("apply", [this.proxy, handleOf(self) && self, ...args]);
   }
 
-  construct(_: object, args: unknown[], newTarget: object): object {
-    if (newTarget !== this.proxy) throw new TypeError("A cell cannot extend a class of the host's.");
+  construct(_: object, args: unknown[]): object {
     return request("construct", [this.proxy, ...args]);
   }
 
