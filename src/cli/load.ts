@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { register } from "node:module";
 import { join, resolve } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { pathToFileURL } from "node:url";
 import { Agent } from "../index.ts";
 import { cacheFolder } from "../values/cache.ts";
 import { UsageError } from "./usage.ts";
@@ -25,7 +25,7 @@ export async function importFile(path: string): Promise<Exports> {
 async function compileAndImport(file: string): Promise<Exports> {
   const { createJiti } = await import("jiti");
   const jiti = createJiti(file, {
-    alias: ownEntries(),
+    virtualModules: ownEntries(),
     tsconfigPaths: true,
     jsx: { runtime: "automatic" },
     interopDefault: false,
@@ -34,11 +34,14 @@ async function compileAndImport(file: string): Promise<Exports> {
   return jiti.import(file);
 }
 
-/** The files of `lacuna`, `lacuna/tools` and the rest: the agent and the command must share one copy of them. */
-function ownEntries(): Record<string, string> {
+/**
+ * `lacuna`, `lacuna/tools` and the rest, each loaded when it is asked for. The agent and the command must share one copy
+ * of them, and an alias would lose to the `paths` of a tsconfig.json.
+ */
+function ownEntries(): Record<string, Promise<Exports>> {
   const { exports } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
-  const specifiers = Object.keys(exports).map((entry) => `lacuna${entry.slice(1)}`);
-  return Object.fromEntries(specifiers.map((name) => [name, fileURLToPath(import.meta.resolve(name))]));
+  const names = Object.keys(exports).flatMap((entry) => (entry.endsWith(".json") ? [] : `lacuna${entry.slice(1)}`));
+  return Object.defineProperties({}, Object.fromEntries(names.map((name) => [name, { get: () => import(name) }])));
 }
 
 /** Gives a function that makes a fresh agent from a file's exported class or factory function. */
