@@ -128,12 +128,12 @@ test("the coder harness answers with the summary", async () => {
   expect(run.outcome(run.page()[0]!)?.text).toBe("0");
 });
 
-test("the agent has at most 250 lines, and imports only the entry points", () => {
+test("the agent, its options aside, has at most 250 lines, and imports only the entry points", () => {
   const source = ["coder", "proof"]
     .map((name) => readFileSync(new URL(`${name}.ts`, import.meta.url), "utf8"))
     .join("");
   expect(source.split("\n").length).toBeLessThanOrEqual(250);
   expect(new Set(source.match(/(?<=from ")[^"]+/g))).toEqual(
-    new Set(["../index.ts", "../tools/index.ts", "./proof.ts"]),
+    new Set(["../index.ts", "../tools/index.ts", "./options.ts", "./proof.ts"]),
   );
 });

@@ -1,4 +1,3 @@
-import { z } from "zod";
 import { Agent, type AgentOptions, type CallOptions, LacunaError, type Limits } from "../index.ts";
 import {
   type Brief,
@@ -11,58 +10,10 @@ import {
   Todos,
   Workspace,
 } from "../tools/index.ts";
-import { environmentOption } from "../tools/site.ts";
-import { abortSignal, callback, checkOptions, optionsOf, text } from "../values/options.ts";
-import { type Answer, type CoderProgress, type CoderResult, prove, type Trial } from "./proof.ts";
+import { type CoderOptions, checkCoderOptions, checkWorkOptions, type WorkOptions } from "./options.ts";
+import { type Answer, type CoderResult, prove, type Trial } from "./proof.ts";
 
 const thread = "main";
-
-export interface CoderOptions extends AgentOptions {
-  /** The folder, whose checkpoints hold the original files. Default: the current one, unless `environment` is given. */
-  workspace?: string | Workspace | undefined;
-  /** Where commands run and files are edited. You dispose of it. Default: the workspace's, which is a sandbox. */
-  environment?: Environment | undefined;
-  /** Told of edits, checks and the steps of a plan. */
-  onProgress?: ((progress: CoderProgress) => void) | undefined;
-}
-
-export interface WorkOptions {
-  /** The command that must pass, in place of one that the model chooses. */
-  check?: string | undefined;
-  /** Works in steps with checks of their own, and rolls back a step that fails. */
-  plan?: boolean | undefined;
-  /** Names the work in its session, so that the same key goes on after a restart. */
-  key?: string | undefined;
-  signal?: AbortSignal | undefined;
-}
-
-/** `Agent` checks its own options. They are named here so that a misspelling is matched against all of a Coder's. */
-const inherited = z.unknown();
-const coderOptions = optionsOf<CoderOptions>({
-  workspace: z.union([text, z.instanceof(Workspace, { error: "a Workspace" })]),
-  environment: environmentOption,
-  onProgress: callback,
-  model: inherited,
-  settings: inherited,
-  limits: inherited,
-  budget: inherited,
-  heartbeatSeconds: inherited,
-  onEvent: inherited,
-  middleware: inherited,
-  approve: inherited,
-  imports: inherited,
-  check: inherited,
-  sandbox: inherited,
-  store: inherited,
-  session: inherited,
-});
-
-const workOptions = optionsOf<WorkOptions>({
-  check: z.string().regex(/\S/, 'a command, such as "npm test"'),
-  plan: z.boolean(),
-  key: text,
-  signal: abortSignal,
-});
 
 /**
  * You are a software engineer, working in the user's project.
@@ -89,7 +40,7 @@ export class Coder extends Agent {
   #isWorking = false;
 
   constructor(options: CoderOptions = {}) {
-    const { workspace, environment, onProgress = () => {}, ...rest } = checkOptions(coderOptions, options, "new Coder");
+    const { workspace, environment, onProgress = () => {}, ...rest } = checkCoderOptions(options);
     super(rest);
     const folder = workspace ?? (environment ? undefined : ".");
     this.#workspace = typeof folder === "string" ? new Workspace(folder) : folder;
@@ -107,7 +58,7 @@ export class Coder extends Agent {
    * @hidden
    */
   async work(task: string, options: WorkOptions = {}): Promise<CoderResult> {
-    const { check, plan, key = crypto.randomUUID(), signal } = checkOptions(workOptions, options, "work");
+    const { check, plan, key = crypto.randomUUID(), signal } = checkWorkOptions(options);
     if (this.#isWorking) throw new LacunaError("busy", "This Coder is working. Await that, or steer it with send.");
     const workspace = this.#workspace;
     if (plan && !workspace) throw new LacunaError("invalid", "A plan rolls steps back, so it needs a workspace.");

@@ -1,2 +1,3 @@
-export { Coder, type CoderOptions } from "./coder.ts";
+export { Coder } from "./coder.ts";
+export type { CoderOptions } from "./options.ts";
 export type { CoderProgress, CoderResult } from "./proof.ts";

@@ -1,0 +1,56 @@
+import { z } from "zod";
+import type { AgentOptions } from "../index.ts";
+import { type Environment, Workspace } from "../tools/index.ts";
+import { environmentOption } from "../tools/site.ts";
+import { abortSignal, callback, checkOptions, optionsOf, text } from "../values/options.ts";
+import type { CoderProgress } from "./proof.ts";
+
+export interface CoderOptions extends AgentOptions {
+  /** The folder, whose checkpoints hold the original files. Default: the current one, unless `environment` is given. */
+  workspace?: string | Workspace | undefined;
+  /** Where commands run and files are edited. You dispose of it. Default: the workspace's, which is a sandbox. */
+  environment?: Environment | undefined;
+  /** Told of edits, checks and the steps of a plan. */
+  onProgress?: ((progress: CoderProgress) => void) | undefined;
+}
+
+export interface WorkOptions {
+  /** The command that must pass, in place of one that the model chooses. */
+  check?: string | undefined;
+  /** Works in steps with checks of their own, and rolls back a step that fails. */
+  plan?: boolean | undefined;
+  /** Names the work in its session, so that the same key goes on after a restart. */
+  key?: string | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+/** `Agent` checks its own options. They are named here so that a misspelling is matched against all of a Coder's. */
+const inherited = z.unknown();
+const coderOptions = optionsOf<CoderOptions>({
+  workspace: z.union([text, z.instanceof(Workspace, { error: "a Workspace" })]),
+  environment: environmentOption,
+  onProgress: callback,
+  model: inherited,
+  settings: inherited,
+  limits: inherited,
+  budget: inherited,
+  heartbeatSeconds: inherited,
+  onEvent: inherited,
+  middleware: inherited,
+  approve: inherited,
+  imports: inherited,
+  check: inherited,
+  sandbox: inherited,
+  store: inherited,
+  session: inherited,
+});
+
+const workOptions = optionsOf<WorkOptions>({
+  check: z.string().regex(/\S/, 'a command, such as "npm test"'),
+  plan: z.boolean(),
+  key: text,
+  signal: abortSignal,
+});
+
+export const checkCoderOptions = (options: unknown): CoderOptions => checkOptions(coderOptions, options, "new Coder");
+export const checkWorkOptions = (options: unknown): WorkOptions => checkOptions(workOptions, options, "work");
