@@ -96,5 +96,5 @@ test.each([false, true])("every limit can be Infinity, with sandbox: %s", async 
   });
   expect(await new Bank({ model, sandbox, limits, heartbeatSeconds: Infinity }).work()).toBe("done");
   expect(model.requests[1]!.last).toContain("a".repeat(20000));
-  expect(model.requests[2]!.text).toContain("{ b: 1 }, and a:\nx\ny");
+  expect(model.requests[2]!.text).toContain("{b: 1}, and a:\nx\ny");
 });

@@ -95,7 +95,7 @@ test("a note and a fork need the token, and neither changes the log", async () =
   expect(await get("events", one)).toEqual(before);
 
   expect((await ask("api/note?source=s.db", allowed, { ...note, seq: "x" })).json.error).toMatch(
-    /cannot be used.*seq/s,
+    /seq must be a number/,
   );
   expect((await ask("api/fork", allowed, { ...fork, model: "nonsense" })).json.error).toContain("names no model");
 });
@@ -104,9 +104,7 @@ test("a log's text is sent only as JSON, under a policy that runs no inline scri
   const { ask } = await serveStore();
   const { json, headers } = await ask("api/events?source=s.db&session=one");
   expect([json.events[0].text, headers["x-content-type-options"]]).toEqual([markup, "nosniff"]);
-  expect((await ask("/")).headers["content-security-policy"]).toMatch(
-    /default-src 'none'; script-src 'self' 'sha256-[^ ]+';/,
-  );
+  expect((await ask("/")).headers["content-security-policy"]).toMatch(/default-src 'none'; script-src 'self';/);
 });
 
 test("a waiting read gets new events, and notices a session that was made again", async () => {

@@ -58,9 +58,9 @@ test("a search that is cut off at any save goes on to the same end", async () =>
 test.each([
   [{ protect: ["t99"] }, 'no task or group "t99"'],
   [{ alpha: 0.05 }, "with under 7 in validation"],
-  [{ rounds: 0 }, "rounds is wrong"],
+  [{ rounds: 0 }, "rounds must be at least 1"],
   [{ agent: "doubler.ts" }, "Write file.ts:Class.method"],
-  [{ harness: "act" }, 'no member "harness"'],
+  [{ harness: "act" }, "harness is not an option"],
   [{ benchmark: "capabilities" }, "an agent of their own"],
 ])("%j is refused before anything is spent", async (change, message) => {
   const { request } = requestOf();

@@ -149,7 +149,7 @@ test("wrong input is refused with the cause", async () => {
   await expect(workspace.diff("a".repeat(40))).rejects.toThrow(/no checkpoint/);
   expect(() => new Workspace(join(folder, "none"))).toThrow(/does not exist/);
   expect(() => new Workspace(folder, { store: join(folder, ".store") })).toThrow(/outside/);
-  expect(() => new Workspace(folder, { checks: "npm test" })).toThrow(/list of commands/);
-  expect(() => new Workspace(folder, { protect: "test" })).toThrow(/lists of patterns/);
+  expect(() => new Workspace(folder, { checks: "npm test" })).toThrow(/checks must be a list/);
+  expect(() => new Workspace(folder, { protect: "test" })).toThrow(/protect must be a list/);
   expect(() => new Workspace(folder, { check: [] })).toThrow(/check is not an option. Did you mean checks/);
 });
