@@ -79,7 +79,8 @@ class Lacuna(BaseInstalledAgent):
         await environment.upload_file(task, TASK)
         # The container confines. Without checkpoints the check never runs on old files, which could undo an install.
         flags = ["--json", "--env=local", "--no-checkpoints", f"--model={self._model}", f"--session={session}"]
-        arguments = shlex.join([*flags, *self._limits, f"@{TASK}"])
+        # The container's variables are part of the task.
+        arguments = shlex.join([*flags, "--variables=*", *self._limits, f"@{TASK}"])
         events, pid = f"{logs}/lacuna.jsonl", f"{logs}/lacuna.pid"
         # Reaching a limit is an outcome to be scored, not a fault of the harness.
         work = (

@@ -20,15 +20,24 @@ import { portableNode, systemFolders, systemSettings, toolchains } from "./visib
  */
 export function sandbox(options: SandboxOptions = {}): Environment {
   checkOptions(sandboxOptions, options, "sandbox()");
+  return lazyEnvironment(async (defer) => startSandbox(withSecretsHidden(options), defer));
+}
+
+/** For a workspace that holds only a task's own files, where a `.env` is part of the task. */
+export function taskSandbox(options: SandboxOptions): Environment {
+  checkOptions(sandboxOptions, options, "sandbox()");
   return lazyEnvironment((defer) => startSandbox(options, defer));
 }
 
-export async function startSandbox(options: SandboxOptions, defer: Defer): Promise<Backend> {
+export function withSecretsHidden(options: SandboxOptions): SandboxOptions {
   const workspace = resolveWorkspace(options);
   const named = resolveMounts(options.mounts).map(({ from }) => from);
   const secrets = (workspace ? secretFiles(workspace.from) : []).filter((path) => !named.includes(realpathSync(path)));
-  const hide = [...(options.hide ?? []), ...secrets];
-  return (process.platform === "darwin" ? startOnMac : startOnLinux)({ ...options, hide }, defer);
+  return { ...options, hide: [...(options.hide ?? []), ...secrets] };
+}
+
+export function startSandbox(options: SandboxOptions, defer: Defer): Promise<Backend> {
+  return (process.platform === "darwin" ? startOnMac : startOnLinux)(options, defer);
 }
 
 /** The tasks that are not the caller's: bubblewrap's two and the supervisor's threads. */

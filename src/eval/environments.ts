@@ -2,7 +2,7 @@ import { confinementStatus } from "../environment/confinement.ts";
 import { docker, findEngine } from "../environment/docker.ts";
 import { isWithin } from "../environment/host.ts";
 import { local } from "../environment/local.ts";
-import { sandbox } from "../environment/sandbox.ts";
+import { taskSandbox } from "../environment/sandbox.ts";
 import { LacunaError } from "../values/errors.ts";
 import type { EnvironmentKind } from "./types.ts";
 
@@ -29,7 +29,7 @@ export const environmentKinds: Record<"local" | "sandbox" | "docker", Environmen
       // Hiding a folder would also blank what the task itself shares from inside it.
       const shared = [workspace, ...mounts.map(({ from }) => from)];
       const hidden = hide.filter((path) => !shared.some((inner) => isWithin(inner, path)));
-      return sandbox({ workspace, workdir, mounts, env, network, caps, hide: hidden });
+      return taskSandbox({ workspace, workdir, mounts, env, network, caps, hide: hidden });
     },
   },
 

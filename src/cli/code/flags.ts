@@ -7,6 +7,7 @@ export interface CoderFlags {
   env: string;
   network?: boolean;
   allowHost?: string[];
+  variables?: string;
   confirm?: boolean;
   mcp?: string;
   check?: string;
@@ -38,6 +39,10 @@ export function withCoderFlags(command: Command): Command {
     )
     .option("--network", "let commands use the network")
     .option("--allow-host <host>", "let commands reach this host; can be repeated", gather)
+    .option(
+      "--variables <names>",
+      "pass these variables on to commands: A,B; with --env local, * is all but models' keys",
+    )
     .option("--confirm", "ask before each cell runs")
     .option("--mcp <file>", "trust this .mcp.json, and run its servers on this machine")
     .option("--no-checkpoints", "keep no copy of the files: no /undo, --plan or unproven mark")

@@ -9,6 +9,7 @@ import { findProgram, isWithin } from "../../environment/host.ts";
 import { local } from "../../environment/local.ts";
 import { gitMounts } from "../../environment/mounts.ts";
 import { sandbox } from "../../environment/sandbox.ts";
+import { keyVariables } from "../../models/providers.ts";
 import { Workspace } from "../../tools/workspace/workspace.ts";
 import { UsageError } from "../usage.ts";
 import type { CoderFlags } from "./flags.ts";
@@ -33,10 +34,11 @@ export function placeOf(
     throw new UsageError(`${folder} holds your home folder. Start in a project's folder, or name one with --cwd.`);
   }
   const network = flags.network ? "open" : (flags.allowHost ?? (approve ? [] : "off"));
+  const env = passedOn(flags);
   const open = ({ workspace, mounts }: { workspace: string; mounts: Mount[] }): Environment => {
-    if (flags.env === "local") return local({ workspace });
+    if (flags.env === "local") return local({ workspace, env });
     const asking = Array.isArray(network) && approve && { approve };
-    const options = { workspace, mounts: [...mounts, ...gitMounts(workspace)], network, ...asking } as const;
+    const options = { workspace, mounts: [...mounts, ...gitMounts(workspace)], env, network, ...asking } as const;
     if (flags.env === "sandbox") return sandbox(options);
     return docker({ ...options, image: flags.env.slice("docker:".length) });
   };
@@ -50,4 +52,17 @@ export function placeOf(
     environment: open({ workspace: folder, mounts: [] }),
     workspace: flags.checkpoints ? new Workspace(folder, { environment: open, ignore }) : undefined,
   };
+}
+
+function passedOn({ variables = "", env }: CoderFlags): Record<string, string> {
+  if (variables === "*" && env !== "local") {
+    throw new UsageError("--variables * would replace the environment's own PATH and HOME. Name the variables.");
+  }
+  const all = Object.keys(process.env).filter((name) => !keyVariables.includes(name));
+  const entries = (variables === "*" ? all : variables.split(/[\s,]+/).filter(Boolean)).map((name) => {
+    const value = process.env[name];
+    if (value === undefined) throw new UsageError(`--variables names ${name.split("=")[0]}, which is not set.`);
+    return [name, value];
+  });
+  return Object.fromEntries(entries);
 }
