@@ -21,7 +21,7 @@ function project(files: Record<string, string> = {}) {
     const model = scripted(replies);
     const progress: CoderProgress[] = [];
     const onProgress = (item: CoderProgress) => void progress.push(item);
-    const coder = new Coder({ model, workspace, sandbox: false, check: false, onProgress, ...options });
+    const coder = new Coder({ model, workspace, check: false, onProgress, ...options });
     onTestFinished(() => coder[Symbol.asyncDispose]());
     return { coder, requests: model.requests, progress };
   };

@@ -27,7 +27,7 @@ const thread = "main";
  * - If the user must decide something, finish with that question as your summary.
  */
 export class Coder extends Agent {
-  static override options: AgentOptions = { sandbox: true, limits: { outputChars: 30_000 } };
+  static override options: AgentOptions = { limits: { outputChars: 30_000 } };
 
   readonly shell: Shell;
   readonly files: Files;
@@ -41,7 +41,8 @@ export class Coder extends Agent {
 
   constructor(options: CoderOptions = {}) {
     const { workspace, environment, onProgress = () => {}, ...rest } = checkCoderOptions(options);
-    super(rest);
+    // By default a module in `imports` runs on the host, and `node:fs` would lead out of the workspace.
+    super({ ...rest, sandbox: rest.sandbox ?? (rest.imports && true) });
     const folder = workspace ?? (environment ? undefined : ".");
     this.#workspace = typeof folder === "string" ? new Workspace(folder) : folder;
     this.#environment = environment ?? (this.#workspace as Workspace).environment();

@@ -55,7 +55,7 @@ export class Conversation {
       limits: { turns, seconds, tokens, usd },
       // A plan is many calls, and limits hold for each alone.
       budget: plan ? { tokens, usd } : undefined,
-      sandbox: flags.env !== "local",
+      sandbox: flags.env === "sandbox" || undefined,
       middleware: flags.confirm ? confirming(approve) : [],
       onProgress: (progress) => front.show(progress),
       onEvent: async (event) => {

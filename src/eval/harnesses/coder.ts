@@ -13,8 +13,7 @@ export default defineHarness({
     try {
       const answer = await converse(task, async ({ text, fresh, first, system }) => {
         if (fresh) await coder?.[Symbol.asyncDispose]();
-        // Whether cells are confined is the run's choice.
-        if (fresh || !coder) coder = new coders.Coder({ environment, sandbox: false });
+        if (fresh || !coder) coder = new coders.Coder({ environment });
         const request = [fresh && system, first ? withValues(text, task) : text].filter(Boolean).join("\n\n");
         return (await coder.work(request || "(no text)", { signal: context.signal })).summary;
       });
