@@ -136,7 +136,7 @@ export function lookup(root: unknown, path: string, membersOf: MembersOf): { val
   let value = root;
   for (const name of path.replace(/^this\./, "").match(/[^.[\]"']+/g) ?? [""]) {
     if (typeof value !== "object" || value === null) return undefined;
-    const kind = kindOf(value);
+    const [holder, kind] = [value, kindOf(value)];
     if (kind === "array") {
       if (!Object.hasOwn(value, name)) return undefined;
       value = own(value, name);
@@ -145,6 +145,7 @@ export function lookup(root: unknown, path: string, membersOf: MembersOf): { val
       if (!Map.prototype.has.call(entries, name)) return undefined;
       value = Map.prototype.get.call(entries, name);
     }
+    membersOf.follow?.(holder, isCollection(kind) ? Number(name) || 0 : name, value);
   }
   return { value };
 }
@@ -187,7 +188,7 @@ const searchedObjects = 20_000;
 const searchedPerCollection = 1000;
 
 /** The objects within `roots`, nearest first, as far as a bounded search finds them. It looks in hidden fields too. */
-export function reachable(roots: readonly unknown[], membersOf: MembersOf): Iterable<object> {
+export function reachable(roots: readonly unknown[]): Iterable<object> {
   const found = new Set(roots);
   const objects: object[] = [];
   const enter = (value: object): unknown[] => {
@@ -196,7 +197,9 @@ export function reachable(roots: readonly unknown[], membersOf: MembersOf): Iter
     objects.push(value);
     if (found.size > searchedObjects) return [];
     const held =
-      isCollection(kind) || kind === "bytes" ? childrenOf(value, membersOf, searchedPerCollection) : ownValues(value);
+      isCollection(kind) || kind === "bytes"
+        ? childrenOf(value, () => undefined, searchedPerCollection)
+        : ownValues(value);
     return held.filter((child) => typeof child === "object" && !found.has(child) && found.add(child));
   };
   walk(roots, { order: "breadth", enter });

@@ -95,7 +95,7 @@ export class Invocations {
 
   #checkReachable(roots: unknown[]): void {
     const { typing, place } = this.#call;
-    for (const object of reachable(roots, place.fields.membersOf)) {
+    for (const object of reachable(roots)) {
       const form = typing.classOf(object);
       if (!form || form.package || this.#checkedClasses.has(form)) continue;
       this.#checkedClasses.add(form);

@@ -51,7 +51,7 @@ export function checkMethods(object: object, members: readonly Member[]): void {
 
 /** Guards the `@confirm` methods of all that `roots` hold, on hidden fields too: a visible method can call those. */
 export function guardReachable(roots: unknown[], membersOf: MembersOf): void {
-  for (const object of reachable(roots, membersOf)) guardMethods(object, membersOf(object) ?? []);
+  for (const object of reachable(roots)) guardMethods(object, membersOf(object) ?? []);
 }
 
 /** Guards each class once, on its prototype, so that instances made later are covered too. */

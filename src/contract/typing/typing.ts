@@ -98,7 +98,7 @@ export class Typing {
     else this.#lent.set(value, { type, origin, isData: isData(value) });
   }
 
-  /** Gives a value the type that its holder's declares for it. */
+  /** Gives a value the type that its holder's declares for it. A holder that has no type yet says nothing. */
   follow(holder: object, key: Key, value: unknown): void {
     if (!isObject(value)) return;
     const held = this.#claims.get(holder)?.held(holder, key);
@@ -106,8 +106,8 @@ export class Typing {
     if (lent) {
       const type = typeof key === "string" ? lent.type.member(holder, key) : lent.type.outcome("item");
       this.lend(value, { type: type ?? lent.type, origin: lent.origin });
-    } else if (!held?.length) this.claim(value);
-    else for (const type of held) this.claim(value, type);
+    } else if (held?.length === 0) this.claim(value);
+    else for (const type of held ?? []) this.claim(value, type);
   }
 
   /** Gives what a promise or a thenable came to its type. */
