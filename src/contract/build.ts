@@ -9,6 +9,7 @@ import { pack } from "./format.ts";
 import { tooManyCalls } from "./load.ts";
 import { readFiles } from "./reader/index.ts";
 import type { DeclaredAgent, Unit } from "./shape.ts";
+import { assertSound } from "./sound.ts";
 import { isCompiled, isTypeScript } from "./sources.ts";
 
 interface BuildOptions {
@@ -141,7 +142,9 @@ function problemsOf(unit: Unit): string[] {
         if (agent.calls.some((other) => other !== call && String(other.from) === String(call.from))) {
           throw tooManyCalls(`${agent.self.name}.${call.method}`);
         }
-        const type = call.schema ? undefined : described.call({ unit, agent }, call).result();
+        const contract = described.call({ unit, agent }, call);
+        assertSound(contract, call);
+        const type = call.schema ? undefined : contract.result();
         if (call.kind === "predict") type?.jsonSchema();
         return [];
       } catch (error) {

@@ -52,6 +52,7 @@ function substituted(shape: Shape, args: Arguments): Shape {
         })),
         indexes: shape.indexes.map(({ key, value }) => ({ key: inner(key), value: inner(value) })),
         calls: shape.calls.map((call) => inSignature(call, args)),
+        ...(shape.yields && { yields: inner(shape.yields) }),
         ...(shape.constructs && { constructs: shape.constructs.map((call) => inSignature(call, args)) }),
       };
     case "ref":
@@ -67,9 +68,15 @@ function inElements(elements: Element[], args: Arguments): Element[] {
   return elements.map((element) => ({ ...element, type: substituted(element.type, args) }));
 }
 
-function inSignature({ generics, parameters, returns }: Signature, outer: Arguments): Signature {
+function inSignature(signature: Signature, outer: Arguments): Signature {
+  const { generics, parameters, returns } = signature;
   const args = new Map(outer);
   for (const { name } of generics) args.delete(name);
   const bounded = generics.map(({ name, bound }) => ({ name, ...(bound && { bound: substituted(bound, args) }) }));
-  return { generics: bounded, parameters: inElements(parameters, args), returns: substituted(returns, args) };
+  return {
+    ...signature,
+    generics: bounded,
+    parameters: inElements(parameters, args),
+    returns: substituted(returns, args),
+  };
 }

@@ -3,6 +3,7 @@ import { DescribedClass, type Found } from "./describe.ts";
 import { classChain, type LiveClass } from "./identify.ts";
 import { callsAt, locate } from "./locate.ts";
 import { frames, siteOf } from "./site.ts";
+import { assertSound } from "./sound.ts";
 import type { CallContract } from "./types.ts";
 
 /** What is known about one agent class in this process. */
@@ -41,7 +42,9 @@ export async function loadCall(
       const message = `The contract of ${owner} (${located.unit.file}) is stale: it has no this.${kind}() in ${site.name || "the calling method"}. Restart if the source has changed; for compiled code, compile and run \`lacuna build\` again.`;
       throw new LacunaError("contract", message);
     }
-    return (await loadClass(live, located)).call(located, call);
+    const contract = (await loadClass(live, located)).call(located, call);
+    assertSound(contract, call);
+    return contract;
   } catch (cause) {
     if (cause instanceof LacunaError) throw cause;
     const message = `The types of ${chain[0]?.name} could not be read: ${messageOf(cause)}. Where the compiler cannot run, use \`lacuna build\` beforehand.`;

@@ -1,3 +1,4 @@
+import { unwrapped } from "./generics.ts";
 import { tagsOf } from "./limits.ts";
 import {
   alternatives,
@@ -20,6 +21,8 @@ export class Names {
   readonly #names = new Map<Definition, string>();
   readonly #holders = new Map<string, Definition>();
   readonly #unitOf: (definition: Definition) => unknown;
+  /** The constructor and the statics of each class that has been written as `typeof Name`, for its declaration. */
+  readonly statics = new Map<Definition, ObjectShape>();
 
   constructor(unitOf: (definition: Definition) => unknown) {
     this.#unitOf = unitOf;
@@ -118,7 +121,7 @@ export class Printer {
     let body: string;
     if (type.kind === "object" && (type.properties.length > 0 || definition.class)) {
       const keyword = definition.class ? "class" : "interface";
-      const members = this.#members(type, shows).map(indent).join("\n");
+      const members = [...this.#statics(definition), ...this.#members(type, shows)].map(indent).join("\n");
       body = `${keyword} ${name}${base ? ` extends ${base}` : ""} {${members && `\n${members}\n`}}`;
     } else {
       body = `type ${name} = ${type.kind === "opaque" && type.why === "large" ? "unknown" : this.type(type)}`;
@@ -126,14 +129,26 @@ export class Printer {
     return head ? `${head}\n${body}` : body;
   }
 
-  member(property: Property): string {
+  #statics(definition: Definition): string[] {
+    const side = this.#names.statics.get(definition);
+    if (!side) return [];
+    const constructors = (side.constructs ?? []).map(
+      ({ parameters }) => `constructor(${this.#parameters(parameters)})`,
+    );
+    return [
+      ...(constructors.length > 0 ? constructors : ["private constructor()"]),
+      ...side.properties.map((property) => this.member(property, "static ")),
+    ];
+  }
+
+  member(property: Property, modifier = ""): string {
     const { type, confirm } = property;
     const name = keyText(property.name) + (property.optional ? "?" : "");
     const head = comment(property.doc, property.limits, confirm);
     const calls = property.form === "method" || confirm ? signaturesInCell(property) : [];
     const lines = calls.map((call) => (name === "new" ? '"new"' : name) + this.#signature(call, ": "));
     if (lines.length === 0) lines.push(`${property.readonly ? "readonly " : ""}${name}: ${this.type(type)}`);
-    return [head, ...lines].filter(Boolean).join("\n");
+    return [head, ...lines.map((line) => modifier + line)].filter(Boolean).join("\n");
   }
 
   #members(shape: ObjectShape, shows: (property: Property) => boolean): string[] {
@@ -141,13 +156,18 @@ export class Printer {
       ...shape.properties.filter(shows).map((property) => this.member(property)),
       ...shape.indexes.map(({ key, value }) => `[key: ${this.type(key)}]: ${this.type(value)}`),
       ...shape.calls.map((call) => this.#signature(call, ": ")),
+      ...(shape.constructs ?? []).map((call) => `new ${this.#signature(call, ": ")}`),
     ];
   }
 
   #literal(shape: ObjectShape): string {
+    if (shape.instance?.kind === "ref") {
+      this.#names.statics.set(shape.instance.to, shape);
+      return `typeof ${this.type(shape.instance)}`;
+    }
     const [call] = shape.calls;
     const [index] = shape.indexes;
-    const count = shape.properties.length + shape.indexes.length + shape.calls.length;
+    const count = shape.properties.length + shape.indexes.length + shape.calls.length + (shape.constructs?.length ?? 0);
     if (count === 0) return "{}";
     if (count === 1 && call) return this.#signature(call, " => ");
     if (count === 1 && index) return `Record<${this.type(index.key)}, ${this.type(index.value)}>`;
@@ -199,15 +219,19 @@ export class Printer {
 
   #signature({ generics, parameters, returns }: Signature, arrow: string): string {
     const bounds = generics.map(({ name, bound }) => (bound ? `${name} extends ${this.type(bound)}` : name)).join(", ");
-    const list = parameters.map(
-      ({ name, type, optional, rest }) => `${rest ? "..." : ""}${name}${optional ? "?" : ""}: ${this.type(type)}`,
-    );
-    return `${bounds && `<${bounds}>`}(${list.join(", ")})${arrow}${this.type(returns)}`;
+    return `${bounds && `<${bounds}>`}(${this.#parameters(parameters)})${arrow}${this.type(returns)}`;
+  }
+
+  #parameters(parameters: Element[]): string {
+    return parameters
+      .map(({ name, type, optional, rest }) => `${rest ? "..." : ""}${name}${optional ? "?" : ""}: ${this.type(type)}`)
+      .join(", ");
   }
 }
 
 export function signaturesOf(shape: Shape): Signature[] {
-  return alternatives(shape).flatMap((member) => (member.kind === "object" ? member.calls : []));
+  const { shape: type } = unwrapped(shape);
+  return type.kind === "union" ? type.of.flatMap(signaturesOf) : type.kind === "object" ? type.calls : [];
 }
 
 export function isPromise(shape: Shape): boolean {

@@ -6,7 +6,7 @@ import { jsonSchemaOf } from "./json-schema.ts";
 import { refined, schemaType } from "./schema.ts";
 import { type DeclaredCall, type Definition, isPrimitive, resolved } from "./shape.ts";
 import type { Checked, ResultType } from "./types.ts";
-import { obstacleIn } from "./unenforceable.ts";
+import { obstacleIn, refinementIn } from "./unenforceable.ts";
 import { Validator, type ValidatorContext } from "./validator.ts";
 
 /** Makes `CallContract.result` for a call. `where` names the method in errors. */
@@ -18,6 +18,7 @@ export function resultOf(
 ): (schema?: unknown) => ResultType {
   const { result, limits, kind } = call;
   const obstacle = obstacleIn(result, limits, "live", context.text);
+  const refinement = refinementIn(result);
   const vague = isPrimitive(resolved(result), "any", "unknown");
   const withSchema = new WeakMap<object, ResultType>();
   let declared: ResultType | undefined;
@@ -38,6 +39,10 @@ export function resultOf(
   }
 
   return (schema) => {
+    if (schema === undefined && refinement && !obstacle) {
+      const message = `The result of ${where} comes from a schema with a check that its type does not tell: ${refinement}. Pass the schema: this.${kind}(values, { schema }).`;
+      throw new LacunaError("contract", message);
+    }
     if (schema === undefined) return plain();
     let type = withSchema.get(schema as object);
     if (!type) {

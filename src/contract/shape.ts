@@ -1,6 +1,9 @@
 /** The one description of a type, as plain data. Declarations, validators, JSON Schemas and the cell check all use it. */
 
-/** JSDoc constraint tags, by name, with their text. A tag that applies twice has a line for each. */
+/**
+ * JSDoc constraint tags, by name, with their text. A tag that applies twice has a line for each.
+ * `refined` is no tag: it holds the source of a check in a schema, which only that schema can run.
+ */
 export type Limits = Readonly<Record<string, string>>;
 
 export type Primitive =
@@ -43,6 +46,10 @@ export interface Signature {
   generics: { name: string; bound?: Shape }[];
   parameters: Element[];
   returns: Shape;
+  /** It runs a schema on its arguments itself, so their `refined` types may be taken unchecked. */
+  parses?: true;
+  /** It calls `this.act()` or `this.predict()`, so its result is a model's work. */
+  delegates?: true;
 }
 
 export interface Property {
@@ -75,6 +82,8 @@ export interface ObjectShape {
   yields?: Shape;
   /** The classes in an intersection, of which the value must be an instance. */
   classes?: Shape[];
+  /** What a loop over it gives, if it is iterable. */
+  yields?: Shape;
 }
 
 /** What tells a class at run time, when its types are gone and its name may be too. */
@@ -103,8 +112,6 @@ export interface Definition {
   class?: Fingerprint;
   /** The built-in class that it extends. */
   base?: string;
-  /** The type of the class itself, if cells can reach that. */
-  statics?: Shape;
 }
 
 /** A line and a column, both from 1. */
@@ -234,6 +241,7 @@ export function childrenOf(shape: Shape): Shape[] {
         ]),
         ...(shape.instance ? [shape.instance] : []),
         ...(shape.classes ?? []),
+        ...(shape.yields ? [shape.yields] : []),
       ];
     default:
       return [];

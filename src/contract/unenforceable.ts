@@ -1,5 +1,6 @@
+import { instantiated } from "./generics.ts";
 import { faultIn, subjectOf, tagsOf } from "./limits.ts";
-import { alternatives, type Definition, type Limits, type Shape } from "./shape.ts";
+import { alternatives, childrenOf, type Definition, type Limits, type Shape } from "./shape.ts";
 import { collection, globalNamed } from "./validator.ts";
 
 /** Why a shape cannot be enforced as a live value, or as JSON, naming the part at fault. Undefined if it can. */
@@ -56,9 +57,9 @@ export function obstacleIn(
       }
       case "ref":
         if (shape.to.class) return form === "json" ? because("is a class") : undefined;
-        if (seen.has(shape.to)) return undefined;
+        if (seen.has(shape.to)) return first(shape.args.map((arg) => [arg, path]));
         seen.add(shape.to);
-        return first([[shape.to.type, path, shape.to.limits]]);
+        return first([[instantiated(shape), path, shape.to.limits]]);
       case "parameter":
         return because("is a type parameter, which is gone at run time");
       case "opaque":
@@ -72,8 +73,29 @@ export function obstacleIn(
   return first([[root, "", limits]]);
 }
 
+/** A schema's check that some part of such a value must pass, and that only the schema can run. */
+export function refinementIn(shape: Shape, seen = new Set<Definition>()): string | undefined {
+  if (shape.kind === "object" && (shape.calls.length > 0 || shape.constructs)) return undefined;
+  const parts = childrenOf(shape);
+  if (shape.kind === "ref") {
+    if (shape.to.class) return undefined;
+    if (shape.to.limits.refined) return shape.to.limits.refined.split("\n")[0];
+    if (!seen.has(shape.to) && seen.add(shape.to)) return first([shape.to.type, ...parts]);
+  }
+  return first(parts);
+
+  function first(shapes: Shape[]): string | undefined {
+    for (const part of shapes) {
+      const found = refinementIn(part, seen);
+      if (found) return found;
+    }
+    return undefined;
+  }
+}
+
 /** A constraint that nothing enforces would be a silent hole in the contract. */
 export function applies(tag: string, shape: Shape, seen = new Set<Shape>()): boolean {
+  if (tag === "refined") return true;
   const subject = subjectOf(tag);
   const inner = (item: Shape | undefined): boolean =>
     item !== undefined &&

@@ -91,6 +91,8 @@ export class Validator {
   readonly #overloads = new WeakMap<Signature, Overload>();
   readonly #numbers = new WeakMap<Shape, number>();
   #numbered = 0;
+  /** Whether the value that is being checked goes to a method that runs a schema on it. */
+  #isParsed = false;
   /** What the message that is being written may show. */
   #membersOf: MembersOf;
 
@@ -119,12 +121,14 @@ export class Validator {
     for (const signature of signatures) {
       const { fixed, rest } = this.#overload(signature);
       const problems: string[] = [];
+      this.#isParsed = signature.parses === true;
       for (let index = 0; index < fixed.length; index++) {
         const { name, optional, test } = fixed[index] as Overload["fixed"][number];
         if (!optional || args[index] !== undefined)
           problems.push(...this.#problems(test, args[index], name, membersOf));
       }
       if (rest) problems.push(...this.#problems(rest.test, args.slice(fixed.length), rest.name, membersOf));
+      this.#isParsed = false;
       // A method ignores what it does not declare, but one with overloads may read it, so there it must fit another.
       const isTooMany =
         !rest && args.length > fixed.length && args.slice(fixed.length).some((arg) => arg !== undefined);
@@ -240,6 +244,7 @@ export class Validator {
     this.#definitions.set(to.type, tests);
     const known = tests.get(key);
     if (known) return known;
+    if (to.limits.refined && this.#context.isLenient) return this.#refined(named, to.limits.refined, outer);
     if (to.type.kind === "primitive") return this.#test(to.type, limits, named);
     let test: Test = (value, run) => {
       const inner = this.#test(instantiated(named), limits, named);
@@ -249,6 +254,13 @@ export class Validator {
     const lazy: Test = (value, run) => test(value, run);
     tests.set(key, lazy);
     return lazy;
+  }
+
+  /** Only its schema can tell whether such a value is valid, so a cell may give one only to a method that runs that. */
+  #refined(named: Shape & { kind: "ref" }, check: string, limits: Limits): Test {
+    const test = this.#test(instantiated(named), limits, named);
+    const expected = (): string => `no write from a cell, which cannot run the schema's ${check.split("\n")[0]}`;
+    return (value, run) => (this.#isParsed ? test(value, run) : fail(run, expected, value));
   }
 
   #numberOf(shape: Shape): number | undefined {

@@ -9,7 +9,7 @@ import {
 import * as is from "typescript/ast/is";
 import { type Checker, SymbolFlags, type Type, TypeFlags } from "typescript/async";
 import { type DeclaredAgent, type DeclaredCall, field, type Property, type Shape, type Unit } from "../shape.ts";
-import { innerHint } from "./hints.ts";
+import { Hints } from "./hints.ts";
 import { type Doc, docOf, parameterDoc } from "./jsdoc.ts";
 import { docsOf } from "./members.ts";
 import { ShapeReader } from "./shapes.ts";
@@ -20,6 +20,7 @@ import {
   hasModifier,
   instanceType,
   isAgentBase,
+  isCall,
   isClass,
   nameOf,
   partsOf,
@@ -102,14 +103,6 @@ async function lineageOf(type: Type): Promise<Node[]> {
   return [...(await Promise.all((bases ?? []).map(lineageOf))).flat(), ...(own ? [own] : [])];
 }
 
-function isCall(node: Node): node is CallExpression {
-  return (
-    is.isCallExpression(node) &&
-    is.isPropertyAccessExpression(node.expression) &&
-    /^(act|predict)$/.test(nameOf(node.expression) ?? "")
-  );
-}
-
 async function callOf(
   reader: ShapeReader,
   member: Node,
@@ -130,11 +123,14 @@ async function callOf(
     vague && hint
       ? await checker.getTypeFromTypeNode(hint as Parameters<Checker["getTypeFromTypeNode"]>[0])
       : undefined;
-  const result = await reader.shape(written?.isErrorType() ? written : type, hint);
+  const result = await reader.shape(
+    written?.isErrorType() ? written : type,
+    await new Hints(reader.lookup).ofResult(hint),
+  );
   return async () => {
     const symbol = nameOf(member) === undefined ? undefined : await checker.getSymbolOfNode(member);
     const options = call.arguments[1];
-    const docs = symbol ? await docsOf(symbol, bases) : [];
+    const docs = symbol ? await docsOf(reader, symbol, bases) : [];
     const doc = docs.find(({ text }) => text) ?? docOf(member);
     return {
       ...spanOf(member),
@@ -165,7 +161,8 @@ function expectedAt(call: Node): Node | undefined {
     while (node.parent && !("parameters" in node && node.parameters)) node = node.parent;
   }
   const { type } = partsOf(node);
-  return innerHint(type, /^Promise$/, 0) ?? type;
+  const isPromise = type && is.isTypeReferenceNode(type) && partsOf(type.typeName).text === "Promise";
+  return (isPromise && type.typeArguments?.[0]) || type;
 }
 
 async function valuesOf(reader: ShapeReader, argument: Node | undefined, doc: Doc): Promise<Property[]> {
@@ -175,11 +172,7 @@ async function valuesOf(reader: ShapeReader, argument: Node | undefined, doc: Do
   return Promise.all(
     symbols.map(async (symbol): Promise<Property> => {
       const node = await symbol.valueDeclaration?.resolve();
-      const source =
-        node && is.isShorthandPropertyAssignment(node)
-          ? await reader.checker.getShorthandAssignmentValueSymbol(node)
-          : undefined;
-      const hint = partsOf(await source?.valueDeclaration?.resolve()).type;
+      const hint = await new Hints(reader.lookup).ofDeclaration(node);
       const shape: Shape = await reader.shape(await reader.checker.getTypeOfSymbol(symbol), hint);
       const optional = (symbol.flags & SymbolFlags.Optional) !== 0;
       return { ...field(symbol.name, shape), optional, doc: parameterDoc(doc, symbol.name) || docOf(node).text };

@@ -1,5 +1,5 @@
 import type { Node } from "typescript/ast";
-import { subjectOf } from "../limits.ts";
+import { combined, subjectOf } from "../limits.ts";
 import type { Limits } from "../shape.ts";
 
 export interface Doc {
@@ -7,9 +7,13 @@ export interface Doc {
   text: string;
   tags: { name: string; text: string }[];
   limits: Limits;
+  /** The constraints on a `@param`'s line or indented below it, by parameter. They are not among `limits`. */
+  parameters: ReadonlyMap<string, Limits>;
+  /** For each of `limits` that stands below a `@param`, the name of that parameter. */
+  lastParameter: ReadonlyMap<string, string>;
 }
 
-export const noDoc: Doc = { text: "", tags: [], limits: {} };
+export const noDoc: Doc = { text: "", tags: [], limits: {}, parameters: new Map(), lastParameter: new Map() };
 
 const shownTags = new Set(["param", "returns", "return", "throws", "example", "default", "deprecated"]);
 const proseTags = new Set(["remarks", "description", "summary"]);
@@ -36,33 +40,53 @@ export function parseDoc(comment: string): Doc {
     .replace(/\r\n?/g, "\n")
     .replace(/^[ \t]*\* ?/gm, "")
     .replace(/\{@link(?:code|plain)?\s+([^}]*)\}/g, "$1");
-  const [prose = "", ...rest] = splitAtTags(body);
-  const tags = rest.map((tag) => {
+  const [first, ...rest] = splitAtTags(body);
+  const prose = first?.text ?? "";
+  const tags = rest.map(({ text: tag, depth }) => {
     const name = /^\w+/.exec(tag)?.[0] ?? "";
     const text = tag.slice(name.length).trim();
-    return { name, text: /^(param|returns?|type)$/.test(name) ? withoutType(text) : text };
+    return { name, depth, text: /^(param|returns?|type)$/.test(name) ? withoutType(text) : text };
   });
   const shown = tags.flatMap(({ name, text }) => {
     if (proseTags.has(name)) return text;
     const says = name === "param" ? /\s/.test(text) : text !== "" || name === "deprecated";
     return shownTags.has(name) && says ? `@${name} ${text}`.trim() : [];
   });
-  const limits = tags
-    .filter(({ name }) => subjectOf(name))
-    .map(({ name, text }) => [name, text.split("\n")[0]?.trim()]);
-  return { text: [prose.trim(), ...shown].filter(Boolean).join("\n"), tags, limits: Object.fromEntries(limits) };
+  return { text: [prose.trim(), ...shown].filter(Boolean).join("\n"), tags, ...limitsIn(tags) };
 }
 
-/** Code in backticks is never a tag. */
-function splitAtTags(body: string): string[] {
-  const masked = body.replace(/```[\s\S]*?```|`[^`\n]*`/g, (code) => "x".repeat(code.length));
-  const parts: string[] = [];
-  let start = 0;
-  for (const match of masked.matchAll(tagStart)) {
-    parts.push(body.slice(start, match.index));
-    start = match.index + match[0].length;
+function limitsIn(tags: { name: string; text: string; depth: number }[]): Omit<Doc, "text" | "tags"> {
+  let limits: Limits = {};
+  const parameters = new Map<string, Limits>();
+  const lastParameter = new Map<string, string>();
+  let above: { name: string; depth: number } | undefined;
+  for (const { name, text, depth } of tags) {
+    if (/^(param|returns?)$/.test(name)) {
+      const parameter = name === "param" ? /[\w$]+/.exec(text)?.[0] : undefined;
+      above = parameter === undefined ? undefined : { name: parameter, depth: Number.isFinite(depth) ? depth : 1 };
+    }
+    if (!subjectOf(name)) continue;
+    const limit = { [name]: text.split("\n")[0]?.trim() ?? "" };
+    if (above && depth > above.depth) parameters.set(above.name, combined(parameters.get(above.name) ?? {}, limit));
+    else {
+      limits = combined(limits, limit);
+      if (above) lastParameter.set(name, above.name);
+    }
   }
-  return [...parts, body.slice(start)];
+  return { limits, parameters, lastParameter };
+}
+
+/** Code in backticks is never a tag. A tag's `depth` is its indentation, and infinite if it does not start a line. */
+function splitAtTags(body: string): { text: string; depth: number }[] {
+  const masked = body.replace(/```[\s\S]*?```|`[^`\n]*`/g, (code) => "x".repeat(code.length));
+  const parts: { text: string; depth: number }[] = [];
+  let [start, depth] = [0, 0];
+  for (const { index, 0: opening } of masked.matchAll(tagStart)) {
+    parts.push({ text: body.slice(start, index), depth });
+    start = index + opening.length;
+    depth = index === 0 || body[index - 1] === "\n" ? opening.length - 1 : Number.POSITIVE_INFINITY;
+  }
+  return [...parts, { text: body.slice(start), depth }];
 }
 
 function withoutType(text: string): string {

@@ -1,11 +1,9 @@
-import type { Node } from "typescript/ast";
 import {
   type Checker,
   ElementFlags,
   type InterfaceType,
   ObjectFlags,
   SymbolFlags,
-  type TemplateLiteralType,
   type Symbol as TsSymbol,
   type TupleTypeReference,
   type Type,
@@ -13,11 +11,26 @@ import {
   type TypeReference,
   type UnionType,
 } from "typescript/async";
-import { type Definition, type Primitive, primitive, refTo, type Shape } from "../shape.ts";
-import { innerHint, inWrittenOrder, writtenAlias } from "./hints.ts";
+import {
+  type Definition,
+  isPrimitive,
+  type Limits,
+  limited,
+  type Primitive,
+  primitive,
+  refTo,
+  type Shape,
+} from "../shape.ts";
+import { applies } from "../unenforceable.ts";
+import { essenceOf } from "./brands.ts";
+import { Fit } from "./fit.ts";
+import { argumentOf, type Hint, inWrittenOrder, keyOf, type Written, written } from "./hint.ts";
+import { Hints } from "./hints.ts";
 import { hasTag } from "./jsdoc.ts";
+import { Lookup } from "./lookup.ts";
 import { objectOf } from "./members.ts";
-import { className, declarationDoc, fingerprintOf, isClass, partsOf, platformFile } from "./syntax.ts";
+import { className, declarationDoc, declaredIn, fingerprintOf, isClass, partsOf, platformFile } from "./syntax.ts";
+import { templateOf } from "./templates.ts";
 
 const primitives: [TypeFlags, Primitive][] = [
   [TypeFlags.Any, "any"],
@@ -42,42 +55,94 @@ const maxDepth = 40;
 interface Unread {
   definition: Definition;
   type: Type;
-  hint: Node | undefined;
+  hint: Hint;
+  /** The alias that the definition is of, whose hint is read with it. */
+  alias?: Written;
 }
 
 const isStandard = (symbol: TsSymbol): boolean => declaredIn(symbol, /\/lib\.(es|decorators)[\w.]*\.d\.ts$/);
 
-function declaredIn(symbol: TsSymbol, file: RegExp): boolean {
-  return symbol.declarations.some((declaration) => file.test(declaration.path));
-}
-
 /** Turns the checker's types into shapes. Definitions are filled a level at a time, so requests travel in batches. */
 export class ShapeReader {
   readonly checker: Checker;
+  readonly lookup: Lookup;
   /** Whether some type named a thing that the compiler could not find. */
   unresolved = false;
   readonly #definitions = new Map<string, Definition>();
   readonly #left = { ...allowance };
+  readonly #afterwards: (() => void)[] = [];
   #unread: Unread[] = [];
 
   constructor(checker: Checker) {
     this.checker = checker;
+    this.lookup = new Lookup(checker);
   }
 
-  async shape(type: Type, hint?: Node): Promise<Shape> {
+  async shape(type: Type, hint: Hint = []): Promise<Shape> {
     if (type.isErrorType()) {
       this.unresolved = true;
-      return { kind: "opaque", text: hint?.getText() ?? (await this.checker.typeToString(type)), why: "unresolved" };
+      const text = hint.map(({ node }) => node.getText()).join(" | ") || (await this.checker.typeToString(type));
+      return { kind: "opaque", text, why: "unresolved" };
     }
     const [own, symbol] = await Promise.all([type.getAliasSymbol(), type.getSymbol()]);
-    const plain = own && (await type.getAliasTypeArguments()).length === 0;
-    if (plain && !declaredIn(own, platformFile)) return this.#define(type, own);
-    if (symbol && symbol.flags & SymbolFlags.Enum && type.isUnionType()) return this.#define(type, symbol);
+    const plain = own && (await type.getAliasTypeArguments()).length === 0 && !declaredIn(own, platformFile);
+    const named = plain ? own : symbol && symbol.flags & SymbolFlags.Enum && type.isUnionType() ? symbol : undefined;
     const nominal = type.isObjectType() && symbol && symbol.flags & (SymbolFlags.Class | SymbolFlags.Interface);
-    const written = nominal ? undefined : await writtenAlias(this.checker, type, hint);
-    if (written) return this.#define(type, written);
-    // An instance of a generic alias may contain itself.
-    return own ? this.#inline(type, own, hint) : this.#structure(type, hint);
+    return this.#fitted(type, hint, plain || !nominal, (inner) => {
+      if (named) return this.#define(type, named);
+      // An instance of a generic alias may contain itself.
+      return own ? this.#inline(type, own, inner) : this.#structure(type, inner);
+    });
+  }
+
+  afterwards(step: () => void): void {
+    this.#afterwards.push(step);
+  }
+
+  /** The type under the names and the constraints that its hint gives it. `read` reads what has no name. */
+  async #fitted(
+    type: Type,
+    hint: Hint,
+    mayName: boolean,
+    read: (hint: Hint) => Shape | Promise<Shape>,
+  ): Promise<Shape> {
+    if (hint.length === 0) return read(hint);
+    const refined = hint.find(({ limits }) => limits.refined)?.limits.refined;
+    if (refined) {
+      const rest = hint.map(({ limits: { refined: _, ...limits }, ...option }) => ({ ...option, limits }));
+      return limited(await this.#fitted(type, rest, mayName, read), { refined });
+    }
+    const fit = new Fit(this.lookup, type, mayName);
+    const bare = (option: Written): Written => ({ ...option, limits: {} });
+    const one = async (option: Written): Promise<Shape> => {
+      const swallowed = await fit.swallowed(option);
+      if (swallowed) return this.#limited(await this.shape(swallowed), option.limits);
+      const shape = option.kind === "alias" && option.symbol ? this.#define(type, option.symbol) : read([bare(option)]);
+      return this.#limited(await shape, option.limits);
+    };
+    if (type.isUnionType()) {
+      const alias = await fit.aliasOfUnion(hint);
+      return alias ? one(alias) : read(hint);
+    }
+    const { options, isExact } = await fit.of(hint);
+    const [first, second] = options;
+    if (!first) return read([]);
+    if (!second) return one(first);
+    if (isExact) return { kind: "union", of: await Promise.all(options.map(one)) };
+    const shared = Object.entries(first.limits).filter(([tag, text]) => options.every((o) => o.limits[tag] === text));
+    return this.#limited(await read(options.map(bare)), Object.fromEntries(shared));
+  }
+
+  /** Constraints that came along with a hint were written for a wider type, so not all of them may apply. */
+  #limited(type: Shape, limits: Limits): Shape {
+    if (!limits.refined && (type.kind === "literal" || isPrimitive(type, "null", "undefined"))) return type;
+    const shape = limited(type, limits);
+    if (shape !== type && shape.kind === "ref") {
+      this.afterwards(() => {
+        shape.to.limits = Object.fromEntries(Object.entries(limits).filter(([tag]) => applies(tag, type)));
+      });
+    }
+    return shape;
   }
 
   /** Reads what the results lead to, whole, short of the members of classes. */
@@ -85,8 +150,9 @@ export class ShapeReader {
     return this.#drain(true);
   }
 
-  readRest(): Promise<void> {
-    return this.#drain(false);
+  async readRest(): Promise<void> {
+    await this.#drain(false);
+    for (const step of this.#afterwards.splice(0)) step();
   }
 
   async #drain(results: boolean): Promise<void> {
@@ -109,20 +175,24 @@ export class ShapeReader {
     this.#unread = this.#unread.filter(({ definition }) => results && definition.class);
   }
 
-  async #fill({ definition, type, hint }: Unread): Promise<void> {
+  async #fill({ definition, type, hint, alias }: Unread): Promise<void> {
     const symbol = await type.getSymbol();
     const named = symbol?.name === definition.name && symbol.flags & SymbolFlags.Interface;
     const isObject = definition.class || (named && !(await this.#builtin(type, hint))) || (await this.#isRecord(type));
-    definition.type = isObject ? await objectOf(this, type, definition, hint) : await this.#structure(type, hint);
+    const read = (inner: Hint): Promise<Shape> =>
+      isObject ? objectOf(this, type, definition, inner) : this.#structure(type, inner);
+    definition.type = alias
+      ? await this.#fitted(type, await new Hints(this.lookup).body(alias), true, read)
+      : await read(hint);
   }
 
   /** An object type that is nothing but its members. */
   async #isRecord(type: Type): Promise<boolean> {
-    if (type.isIntersectionType()) return !(await this.#essence(type));
+    if (type.isIntersectionType()) return !(await essenceOf(this.checker, type));
     if (!type.isObjectType() || type.isTupleType()) return false;
     if (!(type.objectFlags & (ObjectFlags.ClassOrInterface | ObjectFlags.Reference)))
       return !(await this.#isOpenMapped(type));
-    return !(await this.#builtin(type, undefined)) && (await this.#isData(type));
+    return !(await this.#builtin(type, [])) && (await this.#isData(type));
   }
 
   /** A mapped type over a type parameter has no members yet, and is not empty either. */
@@ -163,27 +233,28 @@ export class ShapeReader {
     const nodes = await Promise.all(symbol.declarations.map((declaration) => declaration.resolve()));
     const declared = nodes.find(isClass);
     const node = declared ?? nodes.find((candidate) => !partsOf(candidate).initializer);
-    const written = declarationDoc(node);
-    if (hasTag(written, "opaque")) return { kind: "opaque", text: symbol.name, why: "large" };
-    const { text: doc, limits } = written;
+    const jsdoc = declarationDoc(node);
+    if (hasTag(jsdoc, "opaque")) return { kind: "opaque", text: symbol.name, why: "large" };
+    const { text: doc, limits } = jsdoc;
     const generic = type.isClassOrInterface() && !(symbol.flags & SymbolFlags.TypeAlias);
     const parameters = generic ? await type.getLocalTypeParameters() : [];
     const generics = await Promise.all(parameters.map(async (parameter) => (await parameter.getSymbol())?.name ?? "T"));
     const name = (declared && className(declared)) || (/^(__|default$)/.test(symbol.name) ? "Anonymous" : symbol.name);
     const library = declaredIn(symbol, /\/node_modules\/.*\.d\.[cm]?ts$/);
     const parts = { name, doc, limits, generics, library, ...(declared && { class: fingerprintOf(declared) }) };
-    return refTo(this.#remember(key, { type, hint: partsOf(node).type }, parts));
+    const isAlias = !declared && symbol.flags & SymbolFlags.TypeAlias;
+    const own = node && written(isAlias ? "alias" : "named", node, { symbol, args: generics.map(() => []) });
+    return refTo(this.#remember(key, { type, hint: own ? [own] : [], ...(isAlias && { alias: own }) }, parts));
   }
 
-  #inline(type: Type, symbol: TsSymbol | undefined, hint: Node | undefined): Shape {
+  #inline(type: Type, symbol: TsSymbol | undefined, hint: Hint): Shape {
     const name = symbol && /^[A-Z]\w*$/.test(symbol.name) && !isStandard(symbol) ? symbol.name : "Shape";
     const library = symbol !== undefined && !isStandard(symbol) && declaredIn(symbol, /\/node_modules\//);
-    // Record<string, Score> and Record<string, number> are one type to the checker.
-    const key = `${type.id}:${innerHint(hint, /^Record$/, 1)?.getText() ?? ""}`;
+    const key = `${type.id}:${keyOf(hint)}:`;
     return refTo(this.#remember(key, { type, hint }, { name, inline: true, library }));
   }
 
-  async #structure(type: Type, hint: Node | undefined): Promise<Shape> {
+  async #structure(type: Type, hint: Hint): Promise<Shape> {
     const name = primitives.find(([flags]) => type.flags & flags)?.[1];
     if (name) return primitive(name);
     if (type.isLiteralType()) {
@@ -194,41 +265,27 @@ export class ShapeReader {
     }
     if (type.flags & TypeFlags.Enum) return primitive("number");
     if (type.isUnionType()) return this.#union(type, hint);
-    if (type.isTemplateLiteralType()) return this.#template(type);
+    if (type.isTemplateLiteralType() || type.isStringMappingType()) return templateOf(this.checker, type);
     if (type.isTupleType()) return this.#tuple(type, hint);
     if (type.isTypeParameter()) {
       const bound = type.isThisType ? await type.getConstraint() : undefined;
       return bound ? this.shape(bound) : { kind: "parameter", name: (await type.getSymbol())?.name ?? "T" };
     }
-    if (type.isStringMappingType() && (await type.getTarget()).flags & TypeFlags.String) {
-      const text = await this.checker.typeToString(type);
-      const letters = /^(Upper|Cap)/.test(text) ? "\\p{Ll}" : "\\p{Lu}";
-      return { kind: "template", text, pattern: text.includes("case") ? `^[^${letters}]*$` : `^(?!${letters})` };
-    }
-    const essence = type.isIntersectionType() ? await this.#essence(type) : undefined;
-    if (essence) return this.shape(essence);
+    const essence = type.isIntersectionType() ? await essenceOf(this.checker, type) : undefined;
+    if (essence) return this.shape(essence, hint);
     if (await this.#isRecord(type)) return this.#inline(type, await type.getSymbol(), hint);
     if (type.isClassOrInterface() || type.isTypeReference()) return this.#nominal(type, hint);
     return { kind: "opaque", text: await this.checker.typeToString(type), why: "generic" };
   }
 
-  /** The part of an intersection that decides what a value is: `string` of a branded string, or a class. */
-  async #essence(type: Type): Promise<Type | undefined> {
-    const parts = type.isIntersectionType() ? await type.getTypes() : [];
-    const scalar = parts.find((part) => !part.isObjectType());
-    if (scalar) return scalar;
-    const arrays = await Promise.all(parts.map((part) => part.isTypeReference() && this.checker.isArrayLikeType(part)));
-    return parts.find((_, index) => arrays[index]);
-  }
-
-  async #builtin(type: Type, hint: Node | undefined): Promise<(() => Promise<Shape>) | undefined> {
+  async #builtin(type: Type, hint: Hint): Promise<(() => Promise<Shape>) | undefined> {
     const symbol = await type.getSymbol();
     if (!symbol || !declaredIn(symbol, platformFile)) return undefined;
     const { name } = symbol;
     const standard = isStandard(symbol);
     if (!standard && !(name in globalThis)) return undefined;
     return async () => {
-      const args = await this.#arguments(type, hint, new RegExp(`^(Readonly)?${name.replace("Readonly", "")}$`));
+      const args = await this.#arguments(type, hint);
       if (/^(Readonly)?Array$/.test(name))
         return { kind: "array", of: args[0] ?? primitive("any"), readonly: name !== "Array" };
       const qualified = standard ? await this.checker.getFullyQualifiedName(symbol) : name;
@@ -242,7 +299,7 @@ export class ShapeReader {
     };
   }
 
-  async #arguments(type: Type, hint: Node | undefined, container: RegExp): Promise<Shape[]> {
+  async #arguments(type: Type, hint: Hint): Promise<Shape[]> {
     if (!type.isTypeReference()) return [];
     const target = await type.getTarget();
     const [all, outer, local] = await Promise.all([
@@ -251,20 +308,20 @@ export class ShapeReader {
       target.getLocalTypeParameters(),
     ]);
     const args = all.slice(outer.length, outer.length + local.length);
-    return Promise.all(args.map((arg, index) => this.shape(arg, innerHint(hint, container, index))));
+    return Promise.all(args.map((arg, index) => this.shape(arg, argumentOf(hint, index))));
   }
 
-  async #nominal(type: InterfaceType | TypeReference, hint: Node | undefined): Promise<Shape> {
+  async #nominal(type: InterfaceType | TypeReference, hint: Hint): Promise<Shape> {
     const builtin = await this.#builtin(type, hint);
     if (builtin) return builtin();
     const target = type.isTypeReference() ? await type.getTarget() : type;
     const symbol = await target.getSymbol();
     if (!symbol) return primitive("object");
-    const [defined, args] = await Promise.all([this.#define(target, symbol), this.#arguments(type, undefined, /^$/)]);
+    const [defined, args] = await Promise.all([this.#define(target, symbol), this.#arguments(type, hint)]);
     return defined.kind === "ref" ? { ...defined, args } : defined;
   }
 
-  async #union(type: UnionType, hint: Node | undefined): Promise<Shape> {
+  async #union(type: UnionType, hint: Hint): Promise<Shape> {
     // The origin keeps `Kind | undefined` from dissolving into the members of Kind.
     const origin = await type.getOrigin();
     const members = await (origin?.isUnionType() ? origin : type).getTypes();
@@ -275,14 +332,14 @@ export class ShapeReader {
     return { kind: "union", of: inWrittenOrder(of, hint) };
   }
 
-  async #tuple(type: TupleTypeReference, hint: Node | undefined): Promise<Shape> {
+  async #tuple(type: TupleTypeReference, hint: Hint): Promise<Shape> {
     const [target, args] = await Promise.all([type.getTarget(), this.checker.getTypeArguments(type)]);
     const of = await Promise.all(
       args.slice(0, target.elementFlags.length).map(async (arg, index) => {
         const flags = target.elementFlags[index] ?? ElementFlags.Required;
         const name = partsOf(partsOf(await target.labeledElementDeclarations?.[index]?.resolve()).name).text;
         return {
-          type: await this.shape(arg, innerHint(hint, /^Tuple$/, index)),
+          type: await this.shape(arg, argumentOf(hint, index)),
           optional: (flags & ElementFlags.Optional) !== 0,
           rest: (flags & ElementFlags.Variable) !== 0,
           ...(name && { name }),
@@ -290,19 +347,5 @@ export class ShapeReader {
       }),
     );
     return { kind: "tuple", of, readonly: target.readonly };
-  }
-
-  async #template(type: TemplateLiteralType): Promise<Shape> {
-    const [text, holes] = await Promise.all([this.checker.typeToString(type), type.getTypes()]);
-    const patterns = holes.map(({ flags }) => {
-      if (flags & TypeFlags.Number) return "[+-]?(?:\\d+\\.?\\d*|\\.\\d+)(?:[eE][+-]?\\d+)?";
-      if (flags & TypeFlags.BigInt) return "-?\\d+";
-      return flags & (TypeFlags.String | TypeFlags.Any | TypeFlags.Intersection) ? "[\\s\\S]*" : undefined;
-    });
-    if (patterns.includes(undefined)) return { kind: "opaque", text, why: "generic" };
-    const parts = type.texts.map(
-      (part, index) => part.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&") + (patterns[index] ?? ""),
-    );
-    return { kind: "template", text, pattern: `^${parts.join("")}$` };
   }
 }

@@ -1,21 +1,41 @@
-import { type ClassLikeDeclaration, ModifierFlags, type Node, SyntaxKind } from "typescript/ast";
 import {
+  type CallExpression,
+  type ClassLikeDeclaration,
+  type HeritageClause,
+  ModifierFlags,
+  type Node,
+  type ParameterDeclaration,
+  SyntaxKind,
+  type TypeParameterDeclaration,
+} from "typescript/ast";
+import {
+  isCallExpression,
   isClassDeclaration,
   isClassExpression,
   isConstructorDeclaration,
+  isPropertyAccessExpression,
   isVariableDeclaration,
 } from "typescript/ast/is";
-import type { Checker, Type } from "typescript/async";
+import type { Checker, Symbol as TsSymbol, Type } from "typescript/async";
+import { combined } from "../limits.ts";
 import type { Fingerprint, Position, Span } from "../shape.ts";
-import { type Doc, docOf, noDoc, parseDoc } from "./jsdoc.ts";
+import { type Doc, docOf, noDoc, parameterDoc, parseDoc } from "./jsdoc.ts";
 
 /** The declaration files of the language, the DOM and Node. */
 export const platformFile: RegExp = /\/lib\.[\w.]+\.d\.ts$|\/@types\/node\/|\/undici-types\//;
+
+export function declaredIn(symbol: TsSymbol, file: RegExp): boolean {
+  return symbol.declarations.some((declaration) => file.test(declaration.path));
+}
 
 /** The parts that many kinds of node share. */
 type Parts = Partial<Record<"name" | "type" | "initializer" | "body" | "expression", Node>> & {
   modifierFlags?: ModifierFlags;
   text?: string;
+  members?: readonly Node[];
+  parameters?: readonly ParameterDeclaration[];
+  typeParameters?: readonly TypeParameterDeclaration[];
+  heritageClauses?: readonly HeritageClause[];
 };
 
 export function partsOf(node: Node | undefined): Parts {
@@ -65,6 +85,15 @@ export function isAgentBase(node: Node | undefined): boolean {
   return names.includes("act") && names.includes("predict");
 }
 
+/** A call of some object's `act` or `predict`. */
+export function isCall(node: Node): node is CallExpression {
+  return (
+    isCallExpression(node) &&
+    isPropertyAccessExpression(node.expression) &&
+    /^(act|predict)$/.test(nameOf(node.expression) ?? "")
+  );
+}
+
 export function className(node: ClassLikeDeclaration): string {
   return nameOf(node) ?? (isVariableDeclaration(node.parent) ? nameOf(node.parent) : undefined) ?? "";
 }
@@ -77,6 +106,28 @@ export function declarationDoc(node: Node | undefined): Doc {
   if (own !== noDoc || !isClassExpression(node)) return own;
   if (isVariableDeclaration(node.parent)) return docOf(node.parent.parent.parent);
   return node.parent.kind === SyntaxKind.ReturnStatement ? docOf(node.parent) : noDoc;
+}
+
+/** A member's JSDoc. A parameter property's may be the constructor's `@param`, and a typedef's is its `@property`. */
+export function memberDoc(node: Node): Doc {
+  const { text } = node.getSourceFile();
+  const name = nameOf(node) ?? "";
+  if (text.startsWith("@prop", node.pos)) {
+    // The parser ends the node at the next tag, which may be one of its constraints.
+    const [tag = ""] = text.slice(node.pos + 1, text.indexOf("*/", node.pos)).split("@prop");
+    const doc = parseDoc(tag.replace(/^prop(erty)?/, "@param"));
+    return { ...doc, text: parameterDoc(doc, name), limits: combined(doc.limits, ...doc.parameters.values()) };
+  }
+  const own = docOf(node);
+  if (node.kind === SyntaxKind.SetAccessor) {
+    const [value] = partsOf(node).parameters ?? [];
+    return { ...own, limits: combined(own.limits, docOf(value).limits, ...own.parameters.values()) };
+  }
+  if (node.kind !== SyntaxKind.Parameter) return own;
+  const outer = docOf(node.parent);
+  const below = Object.entries(outer.limits).filter(([tag]) => outer.lastParameter.get(tag) === name);
+  const limits = combined(own.limits, outer.parameters.get(name) ?? {}, Object.fromEntries(below));
+  return { ...own, text: own === noDoc ? parameterDoc(outer, name) : own.text, limits };
 }
 
 function typedefDoc(node: Node): Doc {
