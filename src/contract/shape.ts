@@ -82,8 +82,6 @@ export interface ObjectShape {
   yields?: Shape;
   /** The classes in an intersection, of which the value must be an instance. */
   classes?: Shape[];
-  /** What a loop over it gives, if it is iterable. */
-  yields?: Shape;
 }
 
 /** What tells a class at run time, when its types are gone and its name may be too. */
