@@ -133,6 +133,20 @@ export interface DeclaredCall extends Span {
   unwritten: boolean;
 }
 
+/** A `@confirm` method that the developer's own code may call for a cell. */
+export interface ConfirmUse {
+  name: string;
+  async: boolean;
+  /** What has the function, and so can have it replaced by a guarded one. */
+  on: "prototype" | "class" | "object" | "nothing";
+  /** The class that declares it, if a class does. */
+  owner?: Shape;
+  /** The field that holds its object, or `*` for any. Absent if no search from the agent can find that object. */
+  holder?: string;
+  /** The member that a cell calls to get there. */
+  from: { owner: string; name: string };
+}
+
 export interface DeclaredAgent extends Span {
   self: Definition & { class: Fingerprint };
   /** The JSDoc of the classes it extends, then its own. */
@@ -140,6 +154,7 @@ export interface DeclaredAgent extends Span {
   /** A mixin: what it extends is known only at run time. */
   mixin: boolean;
   calls: DeclaredCall[];
+  confirmUses?: ConfirmUse[];
 }
 
 /** Everything known about the agents in one source file. */

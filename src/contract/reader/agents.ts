@@ -8,7 +8,17 @@ import {
 } from "typescript/ast";
 import * as is from "typescript/ast/is";
 import { type Checker, SymbolFlags, type Type, TypeFlags } from "typescript/async";
-import { type DeclaredAgent, type DeclaredCall, field, type Property, type Shape, type Unit } from "../shape.ts";
+import {
+  type DeclaredAgent,
+  type DeclaredCall,
+  field,
+  type Property,
+  reachable,
+  refTo,
+  type Shape,
+  type Unit,
+} from "../shape.ts";
+import { ConfirmReader } from "./confirms.ts";
 import { Hints } from "./hints.ts";
 import { type Doc, docOf, parameterDoc } from "./jsdoc.ts";
 import { docsOf } from "./members.ts";
@@ -27,11 +37,14 @@ import {
   spanOf,
 } from "./syntax.ts";
 
-/** Reads every agent of a file. `neighbours` finds files whose classes may be mistaken for, or extend, reachable ones. */
+/**
+ * Reads every agent of a file. `neighbours` finds the files whose classes may be mistaken for, or extend, reachable
+ * ones, and those that have a `@confirm` tag.
+ */
 export async function readUnit(
   checker: Checker,
   file: SourceFile,
-  neighbours: (agents: DeclaredAgent[]) => Promise<SourceFile[]>,
+  neighbours: (agents: DeclaredAgent[]) => Promise<{ near: SourceFile[]; tagged: SourceFile[] }>,
 ): Promise<{ unit: Unit; unresolved: boolean }> {
   const reader = new ShapeReader(checker);
   const classes = descendants(file).filter(isClass);
@@ -40,11 +53,19 @@ export async function readUnit(
   const agents = await Promise.all(found.filter((finish) => finish !== undefined).map((finish) => finish()));
   await reader.readRest();
   const { unresolved } = reader;
-  const nearby =
-    agents.length === 0
-      ? []
-      : [...classes, ...(await neighbours(agents)).flatMap((other) => descendants(other).filter(isClass))];
+  const files = agents.length === 0 ? { near: [], tagged: [] } : await neighbours(agents);
+  const nearby = agents.length === 0 ? [] : [file, ...files.near].flatMap((one) => descendants(one).filter(isClass));
   const others = await Promise.all(nearby.map(async (node) => reader.shape(await instanceType(checker, node))));
+  if (files.tagged.length > 0) {
+    const confirms = new ConfirmReader(reader, [...new Set([file, ...files.near, ...files.tagged])]);
+    for (const agent of agents) {
+      const values = agent.calls.flatMap((call) => call.values.map(({ type }) => type));
+      const members = reachable([refTo(agent.self), ...values]).flatMap((one) => reader.shown.get(one) ?? []);
+      const uses = await confirms.usesFrom([...new Set(members)].sort((a, b) => a.pos - b.pos));
+      if (uses.length > 0) agent.confirmUses = uses;
+      others.push(...new Set(uses.flatMap(({ owner }) => owner ?? [])));
+    }
+  }
   await reader.readRest();
   return { unit: { file: file.fileName, agents, others }, unresolved };
 }

@@ -1,12 +1,15 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import type { SourceFile } from "typescript/ast";
 import type { API, Program } from "typescript/async";
 import { withCompiler } from "../compiler.ts";
-import { isLibrary } from "../files.ts";
+import { isLibrary, readText } from "../files.ts";
 import { reachable, refTo, type Unit } from "../shape.ts";
 import { readUnit } from "./agents.ts";
 import { setupFor } from "./config.ts";
+import { hasConfirmTag } from "./confirms.ts";
+import { platformFile } from "./syntax.ts";
 import { readTypeText } from "./text.ts";
 
 export interface Reading {
@@ -71,8 +74,13 @@ async function readFile(program: Program, path: string, names: string[]): Promis
     // No visible type leads to a class on a hidden field, and yet its `@confirm` methods must be guarded.
     const nearText = [file, ...near].map(({ text }) => text).join("\n");
     const guarded = sources.filter(({ text }) => /[\s*]@confirm\b/.test(text) && mentionsClassOf(nearText, text));
-    const paths = [...new Set([...near, ...guarded])].map(({ name }) => name);
-    return (await Promise.all(paths.map((name) => program.getSourceFile(name)))).filter((other) => other !== undefined);
+    const tagged = names.filter((name) => !platformFile.test(name) && hasConfirmTag(readText(name) ?? ""));
+    const load = async (paths: string[]): Promise<SourceFile[]> =>
+      (await Promise.all(paths.map((name) => program.getSourceFile(name)))).filter((other) => other !== undefined);
+    return {
+      near: await load([...new Set([...near, ...guarded])].map(({ name }) => name)),
+      tagged: await load(tagged),
+    };
   });
 }
 

@@ -88,6 +88,12 @@ export async function objectOf(reader: TypeSource, type: Type, definition: Defin
     classesIn(reader, type),
     yieldedBy(reader, symbols, hint),
   ]);
+  reader.show(
+    definition,
+    instance
+      ? (await Promise.all(open.flat().map((one) => one.declaration?.resolve()))).flatMap((one) => one ?? [])
+      : [],
+  );
   return {
     kind: "object",
     properties: members.filter((member) => "type" in member).filter((member) => !(instance && member.given)),
@@ -110,7 +116,7 @@ function isHidden(node: Node | undefined): boolean {
 const isPrivate = (node: Node): boolean => hasModifier(node, ModifierFlags.NonPublicAccessibilityModifier);
 
 /** The types that a class or an interface extends or implements. */
-async function basesOf({ lookup }: Pick<TypeSource, "lookup">, type: Type): Promise<Type[]> {
+export async function basesOf({ lookup }: Pick<TypeSource, "lookup">, type: Type): Promise<Type[]> {
   const target = type.isTypeReference() ? await type.getTarget() : type;
   if (!target.isClassOrInterface()) return [];
   const [symbol, extended = []] = await Promise.all([target.getSymbol(), target.getBaseTypes()]);
@@ -198,6 +204,7 @@ async function memberOf(
     refuseConfirm(owner, name, docs);
     return { name, optional };
   }
+  reader.show(owner, nodes);
   const [node] = readers;
   const form = flags & SymbolFlags.Method ? "method" : flags & SymbolFlags.Accessor ? "accessor" : "field";
   const inherited = ofClass && declaredIn(symbol, platformFile) && nameOf(node?.parent) !== owner.name;
@@ -226,6 +233,10 @@ async function memberOf(
     doc: inherited ? "" : (docs.find((doc) => doc.text)?.text ?? ""),
     limits: found.isMapped ? {} : Object.assign({}, ...docs.toReversed().map((doc) => doc.limits), own),
   };
+  if (property.confirm && form === "accessor") {
+    const message = `${owner.name}.${name} is tagged @confirm, but reading or writing a property cannot wait for approval. Make it a method.`;
+    throw new LacunaError("contract", message);
+  }
   const setter = nodes.find((one) => one.kind === SyntaxKind.SetAccessor && one !== node);
   const [value] = partsOf(setter).parameters ?? [];
   if (value?.type && !property.readonly) {

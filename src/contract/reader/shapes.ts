@@ -1,3 +1,4 @@
+import type { Node } from "typescript/ast";
 import {
   type Checker,
   ElementFlags,
@@ -68,6 +69,8 @@ export class ShapeReader {
   readonly lookup: Lookup;
   /** Whether some type named a thing that the compiler could not find. */
   unresolved = false;
+  /** The declarations of each type's visible members. */
+  readonly shown = new Map<Definition, Node[]>();
   readonly #definitions = new Map<string, Definition>();
   readonly #left = { ...allowance };
   readonly #afterwards: (() => void)[] = [];
@@ -93,6 +96,12 @@ export class ShapeReader {
       // An instance of a generic alias may contain itself.
       return own ? this.#inline(type, own, inner) : this.#structure(type, inner);
     });
+  }
+
+  show(definition: Definition, members: readonly Node[]): void {
+    const known = this.shown.get(definition) ?? [];
+    this.shown.set(definition, known);
+    known.push(...members);
   }
 
   afterwards(step: () => void): void {

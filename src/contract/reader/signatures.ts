@@ -2,7 +2,15 @@ import { type Node, SyntaxKind } from "typescript/ast";
 import * as is from "typescript/ast/is";
 import type { Signature as TsSignature, Symbol as TsSymbol, Type } from "typescript/async";
 import { combined } from "../limits.ts";
-import { type Element, type Limits, limited, type Shape, type Signature, withoutUndefined } from "../shape.ts";
+import {
+  type Definition,
+  type Element,
+  type Limits,
+  limited,
+  type Shape,
+  type Signature,
+  withoutUndefined,
+} from "../shape.ts";
 import { applies } from "../unenforceable.ts";
 import type { Hint, Scope } from "./hint.ts";
 import { Hints } from "./hints.ts";
@@ -14,6 +22,8 @@ import { declarationDoc, descendants, isCall, nameOf, partsOf } from "./syntax.t
 export interface TypeSource {
   readonly lookup: Lookup;
   shape(type: Type, hint?: Hint): Promise<Shape>;
+  /** Notes the declarations of a type's visible members. */
+  show(definition: Definition, members: readonly Node[]): void;
   /** Runs `step` once every type has been read. */
   afterwards(step: () => void): void;
 }
