@@ -1,6 +1,9 @@
 /** The one description of a type, as plain data. Declarations, validators, JSON Schemas and the cell check all use it. */
 
-/** JSDoc constraint tags, by name, with their text. A tag that applies twice has a line for each. */
+/**
+ * JSDoc constraint tags, by name, with their text. A tag that applies twice has a line for each.
+ * `refined` is no tag: it holds the source of a check in a schema, which only that schema can run.
+ */
 export type Limits = Readonly<Record<string, string>>;
 
 export type Primitive =
@@ -43,6 +46,10 @@ export interface Signature {
   generics: { name: string; bound?: Shape }[];
   parameters: Element[];
   returns: Shape;
+  /** It runs a schema on its arguments itself, so their `refined` types may be taken unchecked. */
+  parses?: true;
+  /** It calls `this.act()` or `this.predict()`, so its result is a model's work. */
+  delegates?: true;
 }
 
 export interface Property {
@@ -103,8 +110,6 @@ export interface Definition {
   class?: Fingerprint;
   /** The built-in class that it extends. */
   base?: string;
-  /** The type of the class itself, if cells can reach that. */
-  statics?: Shape;
 }
 
 /** A line and a column, both from 1. */
@@ -128,6 +133,20 @@ export interface DeclaredCall extends Span {
   unwritten: boolean;
 }
 
+/** A `@confirm` method that the developer's own code may call for a cell. */
+export interface ConfirmUse {
+  name: string;
+  async: boolean;
+  /** What has the function, and so can have it replaced by a guarded one. */
+  on: "prototype" | "class" | "object" | "nothing";
+  /** The class that declares it, if a class does. */
+  owner?: Shape;
+  /** The field that holds its object, or `*` for any. Absent if no search from the agent can find that object. */
+  holder?: string;
+  /** The member that a cell calls to get there. */
+  from: { owner: string; name: string };
+}
+
 export interface DeclaredAgent extends Span {
   self: Definition & { class: Fingerprint };
   /** The JSDoc of the classes it extends, then its own. */
@@ -135,6 +154,7 @@ export interface DeclaredAgent extends Span {
   /** A mixin: what it extends is known only at run time. */
   mixin: boolean;
   calls: DeclaredCall[];
+  confirmUses?: ConfirmUse[];
 }
 
 /** Everything known about the agents in one source file. */
@@ -234,6 +254,7 @@ export function childrenOf(shape: Shape): Shape[] {
         ]),
         ...(shape.instance ? [shape.instance] : []),
         ...(shape.classes ?? []),
+        ...(shape.yields ? [shape.yields] : []),
       ];
     default:
       return [];

@@ -8,8 +8,18 @@ import {
 } from "typescript/ast";
 import * as is from "typescript/ast/is";
 import { type Checker, SymbolFlags, type Type, TypeFlags } from "typescript/async";
-import { type DeclaredAgent, type DeclaredCall, field, type Property, type Shape, type Unit } from "../shape.ts";
-import { innerHint } from "./hints.ts";
+import {
+  type DeclaredAgent,
+  type DeclaredCall,
+  field,
+  type Property,
+  reachable,
+  refTo,
+  type Shape,
+  type Unit,
+} from "../shape.ts";
+import { ConfirmReader } from "./confirms.ts";
+import { Hints } from "./hints.ts";
 import { type Doc, docOf, parameterDoc } from "./jsdoc.ts";
 import { docsOf } from "./members.ts";
 import { ShapeReader } from "./shapes.ts";
@@ -20,17 +30,21 @@ import {
   hasModifier,
   instanceType,
   isAgentBase,
+  isCall,
   isClass,
   nameOf,
   partsOf,
   spanOf,
 } from "./syntax.ts";
 
-/** Reads every agent of a file. `neighbours` finds files whose classes may be mistaken for, or extend, reachable ones. */
+/**
+ * Reads every agent of a file. `neighbours` finds the files whose classes may be mistaken for, or extend, reachable
+ * ones, and those that have a `@confirm` tag.
+ */
 export async function readUnit(
   checker: Checker,
   file: SourceFile,
-  neighbours: (agents: DeclaredAgent[]) => Promise<SourceFile[]>,
+  neighbours: (agents: DeclaredAgent[]) => Promise<{ near: SourceFile[]; tagged: SourceFile[] }>,
 ): Promise<{ unit: Unit; unresolved: boolean }> {
   const reader = new ShapeReader(checker);
   const classes = descendants(file).filter(isClass);
@@ -39,11 +53,19 @@ export async function readUnit(
   const agents = await Promise.all(found.filter((finish) => finish !== undefined).map((finish) => finish()));
   await reader.readRest();
   const { unresolved } = reader;
-  const nearby =
-    agents.length === 0
-      ? []
-      : [...classes, ...(await neighbours(agents)).flatMap((other) => descendants(other).filter(isClass))];
+  const files = agents.length === 0 ? { near: [], tagged: [] } : await neighbours(agents);
+  const nearby = agents.length === 0 ? [] : [file, ...files.near].flatMap((one) => descendants(one).filter(isClass));
   const others = await Promise.all(nearby.map(async (node) => reader.shape(await instanceType(checker, node))));
+  if (files.tagged.length > 0) {
+    const confirms = new ConfirmReader(reader, [...new Set([file, ...files.near, ...files.tagged])]);
+    for (const agent of agents) {
+      const values = agent.calls.flatMap((call) => call.values.map(({ type }) => type));
+      const members = reachable([refTo(agent.self), ...values]).flatMap((one) => reader.shown.get(one) ?? []);
+      const uses = await confirms.usesFrom([...new Set(members)].sort((a, b) => a.pos - b.pos));
+      if (uses.length > 0) agent.confirmUses = uses;
+      others.push(...new Set(uses.flatMap(({ owner }) => owner ?? [])));
+    }
+  }
   await reader.readRest();
   return { unit: { file: file.fileName, agents, others }, unresolved };
 }
@@ -102,14 +124,6 @@ async function lineageOf(type: Type): Promise<Node[]> {
   return [...(await Promise.all((bases ?? []).map(lineageOf))).flat(), ...(own ? [own] : [])];
 }
 
-function isCall(node: Node): node is CallExpression {
-  return (
-    is.isCallExpression(node) &&
-    is.isPropertyAccessExpression(node.expression) &&
-    /^(act|predict)$/.test(nameOf(node.expression) ?? "")
-  );
-}
-
 async function callOf(
   reader: ShapeReader,
   member: Node,
@@ -130,11 +144,14 @@ async function callOf(
     vague && hint
       ? await checker.getTypeFromTypeNode(hint as Parameters<Checker["getTypeFromTypeNode"]>[0])
       : undefined;
-  const result = await reader.shape(written?.isErrorType() ? written : type, hint);
+  const result = await reader.shape(
+    written?.isErrorType() ? written : type,
+    await new Hints(reader.lookup).ofResult(hint),
+  );
   return async () => {
     const symbol = nameOf(member) === undefined ? undefined : await checker.getSymbolOfNode(member);
     const options = call.arguments[1];
-    const docs = symbol ? await docsOf(symbol, bases) : [];
+    const docs = symbol ? await docsOf(reader, symbol, bases) : [];
     const doc = docs.find(({ text }) => text) ?? docOf(member);
     return {
       ...spanOf(member),
@@ -165,7 +182,8 @@ function expectedAt(call: Node): Node | undefined {
     while (node.parent && !("parameters" in node && node.parameters)) node = node.parent;
   }
   const { type } = partsOf(node);
-  return innerHint(type, /^Promise$/, 0) ?? type;
+  const isPromise = type && is.isTypeReferenceNode(type) && partsOf(type.typeName).text === "Promise";
+  return (isPromise && type.typeArguments?.[0]) || type;
 }
 
 async function valuesOf(reader: ShapeReader, argument: Node | undefined, doc: Doc): Promise<Property[]> {
@@ -175,11 +193,7 @@ async function valuesOf(reader: ShapeReader, argument: Node | undefined, doc: Do
   return Promise.all(
     symbols.map(async (symbol): Promise<Property> => {
       const node = await symbol.valueDeclaration?.resolve();
-      const source =
-        node && is.isShorthandPropertyAssignment(node)
-          ? await reader.checker.getShorthandAssignmentValueSymbol(node)
-          : undefined;
-      const hint = partsOf(await source?.valueDeclaration?.resolve()).type;
+      const hint = await new Hints(reader.lookup).ofDeclaration(node);
       const shape: Shape = await reader.shape(await reader.checker.getTypeOfSymbol(symbol), hint);
       const optional = (symbol.flags & SymbolFlags.Optional) !== 0;
       return { ...field(symbol.name, shape), optional, doc: parameterDoc(doc, symbol.name) || docOf(node).text };
