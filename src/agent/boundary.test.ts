@@ -1,7 +1,10 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { Agent, type AgentOptions, hostOf } from "lacuna";
 import { scripted } from "lacuna/testing";
 import { describe, expect, test } from "vitest";
 import { confinedModes, modes } from "../../test/support/modes.ts";
+import { tempDir } from "../../test/support/temp.ts";
 import { Desk, Money, type PublicUser, row } from "./fixtures/desk.ts";
 
 const stateOf = (desk: Desk) =>
@@ -311,12 +314,12 @@ test("in QuickJS a module is the host's: it cannot be changed, and gives no way 
 });
 
 test("a package is given only the visible parts of an object, and what it changes in them lands", async () => {
+  const helper = join(tempDir(), "helper.mjs");
+  writeFileSync(helper, "export const assign = (to, from) => Object.assign(to, from);");
   const { desk, told, all, result } = await run(
-    { imports: ["node:util"] },
-    [
-      "import { inspect, _extend } from 'node:util'; inspect([this, this.users, this.entity], { showHidden: true, depth: 5 })",
-    ],
-    "finish(_extend(this.me, { name: 'bo' }))",
+    { imports: ["node:util", helper] },
+    ["import { inspect } from 'node:util'; inspect([this, this.users, this.entity], { showHidden: true, depth: 5 })"],
+    `finish((await import(${JSON.stringify(helper)})).assign(this.me, { name: "bo" }))`,
   );
   expect(told[0]).toContain("Oslo");
   expect(all.match(/.{0,200}SECRET/g)).toBeNull();

@@ -37,7 +37,7 @@ export function makeCall(
       const problem = "values must be a plain object that names each one, as in this.act({ message })";
       throw new LacunaError("invalid", `${where}: ${problem}.`);
     }
-    core.fields.useContract(contract.agent.membersOf);
+    core.fields.useContract(contract.agent);
     const task = { kind, contract, values, result: contract.result(given.options?.schema) };
     return planCall(core, given.options ?? {}, {
       task,

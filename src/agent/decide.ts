@@ -1,3 +1,4 @@
+import { Checks } from "../contract/typing/checks.ts";
 import type { NewEvent } from "../log/events.ts";
 import { notes } from "../prompt/wording.ts";
 import { LacunaError, messageOf } from "../values/errors.ts";
@@ -67,8 +68,15 @@ async function runApproved(
   const { target, name, args } = invocation;
   try {
     guardReachable([agent, target, args], membersOf);
+    const typing = place.fields.typing();
+    if (!typing.claimsOf(target)) typing.claim(target);
+    // A deploy may have changed the method's parameters since the model chose the arguments.
+    const types = new Checks(typing, { this: agent }).call(target, name, args);
     const value = await within({ gate, approvalId: id }, () => Reflect.apply(Reflect.get(target, name), target, args));
-    return { status: "done", text: value === undefined ? "" : preview(value, { membersOf }) };
+    const promise = Promise.resolve(value);
+    for (const type of types) typing.claim(promise, type);
+    typing.settled(promise, value);
+    return { status: "done", text: value === undefined ? "" : preview(value, { membersOf: typing.membersOf }) };
   } catch (error) {
     return { status: "failed", text: messageOf(error) };
   } finally {

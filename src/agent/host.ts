@@ -43,8 +43,9 @@ export function hostOf<A extends object>(agent: A, field = ""): HostOf<A> {
     field,
     membersOf,
     lookup: (path) => {
-      const found = lookup(agent, path, membersOf);
-      return found && preview(found.value, { membersOf, chars: 500 });
+      const typed = core.fields.typing().membersOf;
+      const found = lookup(agent, path, typed);
+      return found && preview(found.value, { membersOf: typed, chars: 500 });
     },
     signal: () => (currentCall() ? currentFrame().signal : undefined),
     ask: async (prompt, values, given = {}) => {

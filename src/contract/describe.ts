@@ -42,10 +42,12 @@ export class DescribedClass implements ClassContract {
   /** The names that `declarations` declares. */
   readonly #shown = new Set<string>();
   readonly #calls = new Map<DeclaredCall, CallContract>();
+  readonly #layers: readonly Found[];
 
   /** `layers` has the class first, then, if it ends in a mixin, what that was applied to. */
   constructor(prototype: object, layers: [Found, ...Found[]]) {
     this.#self = merged(layers.map(({ agent }) => agent.self));
+    this.#layers = layers;
     this.name = this.#self.name;
     this.role = [...new Set(layers.toReversed().flatMap(({ agent }) => agent.roles))].join("\n\n");
     this.#registry = new Registry(prototype, this.#self, classChain(prototype).some(isMinified));
@@ -60,6 +62,11 @@ export class DescribedClass implements ClassContract {
     this.waits = [...others, ...[...printer.mentioned].flatMap(propertiesOf)].some(
       ({ given, type }) => !given && signaturesOf(type).some(({ returns }) => isPromise(returns)),
     );
+  }
+
+  get shapes(): CallShapes | undefined {
+    const found = this.#layers.find(({ agent }) => agent.calls.length > 0);
+    return found && this.call(found, found.agent.calls[0] as DeclaredCall).shapes;
   }
 
   #learn(unit: Unit, roots: Shape[]): void {

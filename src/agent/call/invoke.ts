@@ -74,7 +74,7 @@ export class Invocations {
     return (result) => {
       for (const type of types) typing.claim(result, type);
       meet(result);
-      if (!(result instanceof Promise)) return result;
+      if (!isBarePromise(result)) return result;
       const settled = (value: unknown): unknown => {
         typing.settled(result, value);
         meet(value);
@@ -124,7 +124,7 @@ export class Invocations {
     } catch (error) {
       threw(error);
     }
-    return result instanceof Promise ? result.then(returned, threw) : returned(result);
+    return isBarePromise(result) ? result.then(returned, threw) : returned(result);
   }
 
   /** A synchronous method stays synchronous for the cell, unless a middleware awaits before it calls `next`. */
@@ -160,6 +160,13 @@ export class Invocations {
     if ("error" in outcome) throw outcome.error;
     return outcome.value;
   }
+}
+
+/** A package's promise may have members of its own, or start its work only when it is awaited, so it is left alone. */
+function isBarePromise(value: unknown): value is Promise<unknown> {
+  return (
+    value instanceof Promise && Object.getPrototypeOf(value) === Promise.prototype && Object.keys(value).length === 0
+  );
 }
 
 function lateMiddleware(method: string): LacunaError {

@@ -1,5 +1,6 @@
-import { loadClassContract } from "../../contract/index.ts";
-import type { MembersOf } from "../../values/declared.ts";
+import { type ClassContract, loadClassContract } from "../../contract/index.ts";
+import { Typing } from "../../contract/typing/typing.ts";
+import type { Member, MembersOf } from "../../values/declared.ts";
 import { visibleEntries } from "../../values/walk.ts";
 import { Attachments, type Declared, isAttachable } from "./attachments.ts";
 import { Blocks } from "./blocks.ts";
@@ -21,8 +22,8 @@ export class Fields {
   readonly agent: object;
   readonly context = new Blocks();
   readonly attachments: Attachments;
-  /** The contract's list of visible members. Until a contract is read, no instance has a visible member. */
-  #fromContract: MembersOf = () => undefined;
+  /** Until a contract is read, no instance has a visible member. */
+  #contract: ClassContract | undefined;
   readonly #atRunTime = new WeakMap<object, Declared>();
 
   constructor(agent: object, hostFor: (field: string) => unknown) {
@@ -37,6 +38,10 @@ export class Fields {
     const added = this.#atRunTime.get(value)?.members;
     return added ? [...(members ?? []), ...added] : members;
   };
+
+  #fromContract(value: object): readonly Member[] | undefined {
+    return this.#contract?.membersOf(value);
+  }
 
   /** All own data properties, hidden ones too. No getter runs. */
   all(): [string, unknown][] {
@@ -57,18 +62,25 @@ export class Fields {
     return { ...Object.fromEntries(this.visible()), this: this.agent };
   }
 
-  useContract(membersOf: MembersOf): void {
-    this.#fromContract = membersOf;
+  /** What a model may see of the agent, for work outside its calls. */
+  typing(): Typing {
+    const typing = new Typing(this.membersOf, this.#contract?.shapes);
+    typing.claim(this.agent);
+    return typing;
+  }
+
+  useContract(contract: ClassContract | undefined): void {
+    this.#contract = contract;
   }
 
   /** For work that comes before the agent's first call, which would read the contract. */
   async loadContract(): Promise<void> {
-    if (!this.#fromContract(this.agent)) this.useContract((await loadClassContract(this.agent)).membersOf);
+    if (!this.#fromContract(this.agent)) this.useContract(await loadClassContract(this.agent));
   }
 
   /** A subagent that has made no call yet is described by the contract of the agent that holds it. */
   borrowContract(holder: Fields): void {
-    if (!this.#fromContract(this.agent)) this.useContract(holder.#fromContract);
+    if (!this.#fromContract(this.agent)) this.useContract(holder.#contract);
   }
 
   /** Asks the objects on visible fields for their run-time members, and gives each such field's type. */
