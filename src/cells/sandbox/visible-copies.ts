@@ -76,13 +76,20 @@ export class VisibleCopies {
         return value;
       });
     };
-    walk(values, { order: "depth", enter, leaf: (value) => typeof value === "function" && functions.push(value) });
+    const leaf = (value: unknown): void => {
+      if (typeof value !== "function") return;
+      functions.push(value);
+      if (typing.claimsOf(value)?.hidden.size) secretive.add(value);
+    };
+    walk(values, { order: "depth", enter, leaf });
     for (const object of secretive) for (const holder of holders.get(object) ?? []) secretive.add(holder);
     return { secretive, functions };
   }
 }
 
 function emptyLike(object: object): object {
+  // Bound, a class still makes and recognises its instances, and has none of its statics.
+  if (typeof object === "function") return object.bind(undefined);
   if (Array.isArray(object)) return [];
   if (object instanceof Map) return new Map();
   return object instanceof Set ? new Set() : Object.create(Object.getPrototypeOf(object));
