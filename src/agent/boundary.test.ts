@@ -159,6 +159,8 @@ describe.each(confinedModes)("confined, with sandbox: %s", (sandbox) => {
       ["this.twice = () => 0", "read only"],
       ["this.twice('1')", "n: expected number"],
       ["this.recount(() => 'x')", "The callback's result was refused"],
+      ["await this.drain((function* () { yield 'a' })())", 'expected number, got "a"'],
+      ["await this.drain([], Promise.resolve('b'))", 'expected number, got "b"'],
       ["new Money(1.5)", "cents: expected an integer"],
       ["Money.currency = 'USD'", "read only"],
     ]);
@@ -223,6 +225,7 @@ describe.each(confinedModes)("confined, with sandbox: %s", (sandbox) => {
       "await new Promise((resolve) => this.each(resolve))",
       "((into) => (this.load(into), into[0]))([])",
       "this.echo(this.users[40])",
+      "await this.query()",
       "await this.jobs.start('job', () => this.find(2))",
       "(this.anything = this.users[41], this.anything)",
     ];

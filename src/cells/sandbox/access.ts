@@ -214,9 +214,13 @@ export class Access {
     const then = this.isLent(thenable) ? this.#packages.thenOf(thenable) : this.method(thenable, "then");
     return new Promise((resolve, reject) => {
       const settled = (value: unknown): void => {
+        this.checks.callback(settled, [value]);
         this.typing.settled(thenable, value);
         resolve(value);
       };
+      // The signature of `then` is what says the type of the value.
+      this.typing.made(settled);
+      this.checks.call(thenable, "then", [settled, reject]);
       Reflect.apply(then, thenable, [settled, reject]);
     });
   }

@@ -28,6 +28,8 @@ export interface Peer {
   charge(bytes: number): void;
   /** Notes an object that the cell made. */
   made(object: object): void;
+  /** Throws unless a promise or an iterator of the cell's may give this value. */
+  yielded(source: object, value: unknown): void;
   callback(id: number, calling: Calling): (...args: unknown[]) => unknown;
   /** A promise that the child will settle. */
   expect(id: number): Promise<unknown>;
@@ -117,8 +119,14 @@ function other(peer: Peer, wire: Wire[], decode: (wire: Wire) => unknown): objec
       if (typeof second === "string") define(callback, "toString", () => second, false);
       return Object.defineProperty(callback, "length", { value: Number(third) || 0 });
     }
-    case "promise":
-      return peer.expect(id);
+    case "promise": {
+      const promise: Promise<unknown> = peer.expect(id).then((value) => {
+        peer.yielded(promise, value);
+        return value;
+      });
+      promise.catch(() => {});
+      return promise;
+    }
     case "error":
       return cellError(text(first), text(second));
     case "regexp":
@@ -140,7 +148,14 @@ function other(peer: Peer, wire: Wire[], decode: (wire: Wire) => unknown): objec
       return controller.signal;
     }
     case "iterator": {
-      const iterator = { next: decode(second), return: decode(third) };
+      const next = decode(second) as () => unknown;
+      const checked = (step: unknown): unknown => {
+        if (step instanceof Promise) return step.then(checked);
+        const { done, value } = Object(step) as IteratorResult<unknown>;
+        if (!done) peer.yielded(iterator, value);
+        return step;
+      };
+      const iterator = { next: () => checked(next()), return: decode(third) };
       return Object.assign(iterator, { [first ? Symbol.asyncIterator : Symbol.iterator]: () => iterator });
     }
     case "unsaved":

@@ -170,6 +170,10 @@ export class Session implements Peer {
     this.#options.access.typing.made(object);
   }
 
+  yielded(source: object, value: unknown): void {
+    this.#options.access.checks.yielded(source, value);
+  }
+
   expect(ticket: number): Promise<unknown> {
     const promise = new Promise((resolve, reject) => this.#pending.set(ticket, { resolve, reject }));
     promise.catch(() => {});

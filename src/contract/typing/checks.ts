@@ -94,6 +94,13 @@ export class Checks {
         : check(result, [...results, ...awaited]);
   }
 
+  /** Checks what a promise or an iterator of a cell's gives to the host. */
+  yielded(source: object, value: unknown): void {
+    for (const type of this.#typing.claimsOf(source)?.held(source, 0) ?? []) {
+      if (!isPrimitive(type.shape, "void")) this.#admit(value, type, () => "value", "What it gave was refused");
+    }
+  }
+
   /** `others` are written at the same time. */
   write(object: object, key: string, value: unknown, others?: object): void {
     if (Array.isArray(object)) {
