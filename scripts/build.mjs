@@ -13,7 +13,7 @@ const texts = Object.entries(scripts).map(
   async ([name, make]) => `export const ${name} = async () => ${JSON.stringify(await make())};\n`,
 );
 writeFileSync("dist/cells/sandbox/scripts.js", (await Promise.all(texts)).join(""));
-for (const bundled of ["child", "quickjs/node", "quickjs/web"])
+for (const bundled of ["child", "quickjs/natives", "quickjs/node", "quickjs/web"])
   rmSync(`dist/cells/sandbox/${bundled}`, { recursive: true });
 for (const bundled of ["guest", "setup", "worker", "engine", "natives"]) {
   for (const ending of ["js", "d.ts"]) rmSync(`dist/cells/sandbox/quickjs/${bundled}.${ending}`);

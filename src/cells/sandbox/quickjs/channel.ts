@@ -2,14 +2,18 @@ import { AsyncResource } from "node:async_hooks";
 import { after } from "../../../values/signal.ts";
 import type { Channel } from "../channel.ts";
 import { quickjsEngine, quickjsGuest, quickjsWorker } from "../scripts.ts";
+import { withMemoryCap } from "./cap.ts";
 import { type Guest, Pool } from "./pool.ts";
 
 let pool: Promise<Pool> | undefined;
 
 async function openPool(memoryMb: number): Promise<Pool> {
-  const compiled = quickjsEngine().then((base64) => WebAssembly.compile(Buffer.from(base64, "base64")));
+  const memoryBytes = memoryMb * 2 ** 20;
+  const compiled = quickjsEngine().then((base64) =>
+    WebAssembly.compile(withMemoryCap(Buffer.from(base64, "base64"), memoryBytes)),
+  );
   const [worker, guest, engine] = await Promise.all([quickjsWorker(), quickjsGuest(), compiled]);
-  return new Pool(worker, guest, { engine, memoryBytes: memoryMb * 2 ** 20 });
+  return new Pool(worker, guest, { engine, memoryBytes });
 }
 
 /** A new guest in the process's one pool of workers. The first call sets the memory that each guest may use. */

@@ -1,11 +1,15 @@
 // One instance of QuickJS in a worker. Guests take turns in it: each is nothing but the contents of its memory.
-import { type HostFunction, type JSValueHandle, MAX_STACK_SIZE, QuickJS, type QuickJSOptions } from "quickjs-wasi";
+import { type HostFunction, type JSValueHandle, QuickJS, type QuickJSOptions } from "quickjs-wasi";
 import { type Entry, entryName, type Image, type Natives, type Saved } from "./messages.ts";
 
 const pageBytes = 4096;
 const wasmPageBytes = 65_536;
 /** Free heap in the image, so that a small guest never grows the memory, which cannot shrink again. */
 const spareBytes = 768 * 1024;
+/** The module's own stack allows a fifth of Node's depth of calls, so QuickJS is given a larger one in its heap. */
+const stackBytes = 4 * 2 ** 20;
+/** Kept for the C code that runs between QuickJS's checks of the depth. */
+const stackMarginBytes = 2 ** 20;
 
 export interface EngineOptions {
   wasm: WebAssembly.Module;
@@ -28,7 +32,7 @@ export class Engine {
   static async open(options: EngineOptions, start: Image | { script: string }): Promise<Engine> {
     const engine = new Engine(options);
     engine.#image = "script" in start ? await engine.#makeImage(start.script) : start;
-    await engine.renew();
+    await engine.#renew();
     return engine;
   }
 
@@ -49,7 +53,7 @@ export class Engine {
   async load(saved: Saved | undefined): Promise<void> {
     const image = this.#image.memory;
     const byteLength = saved?.byteLength ?? image.byteLength;
-    if (this.byteLength > byteLength) await this.renew();
+    if (this.byteLength > byteLength) await this.#renew();
     this.#memory.grow((byteLength - this.byteLength) / wasmPageBytes);
     // The library allocates these handles at their first use and keeps them, so they point into the last guest's heap.
     Object.assign(this.#vm, { _global: null, _undefined: null, _null: null, _true: null, _false: null });
@@ -85,15 +89,18 @@ export class Engine {
     return result;
   }
 
-  /** Starts a new instance, in place of one whose memory has grown or that an error has left in disorder. */
-  async renew(): Promise<void> {
+  /** Starts a new instance, in place of one whose memory has grown. */
+  async #renew(): Promise<void> {
     this.#returned = undefined;
     this.#vm = await QuickJS.restore({ ...this.#image, extensions: [] }, this.#quickjsOptions());
     for (const [name, native] of Object.entries(this.#natives())) this.#vm.registerHostCallback(name, native);
   }
 
   async #makeImage(script: string): Promise<Image> {
-    this.#vm = await QuickJS.create(this.#quickjsOptions());
+    this.#vm = await QuickJS.create(this.#options.wasm);
+    const liveFrom = this.#moveStack();
+    // The limits and handlers are kept in the memory, so they must be in the image.
+    this.#vm = await QuickJS.restore(this.#vm.snapshot(), this.#quickjsOptions());
     const vm = this.#vm;
     vm.withScope(() => {
       const natives = vm.newObject();
@@ -108,14 +115,27 @@ export class Engine {
     const { memory, stackPointer, runtimePtr, contextPtr } = vm.snapshot();
     const shared = new Uint8Array(new SharedArrayBuffer(memory.byteLength));
     shared.set(memory);
-    return { memory: shared, stackPointer, runtimePtr, contextPtr };
+    return { memory: shared, liveFrom, stackPointer, runtimePtr, contextPtr };
+  }
+
+  /** Gives the top of the old stack, below which the memory holds nothing. */
+  #moveStack(): number {
+    const exports = this.#vm._getExports();
+    const old = exports.__stack_pointer.value;
+    // A runtime notes where the stack starts when it is made.
+    exports.qjs_destroy();
+    const bottom = exports.wasm_malloc(stackBytes + pageBytes);
+    exports.__stack_pointer.value = Math.ceil(bottom / pageBytes) * pageBytes + stackBytes;
+    exports.qjs_init();
+    exports.qjs_set_max_stack_size(stackBytes - stackMarginBytes);
+    return old;
   }
 
   /** All but the stack, which holds nothing while the guest sleeps. */
   #liveRanges(byteLength: number): [from: number, to: number][] {
-    const top = this.#image.stackPointer - (this.#image.stackPointer % pageBytes);
+    const { liveFrom, stackPointer: top } = this.#image;
     return [
-      [0, Math.max(0, top - MAX_STACK_SIZE)],
+      [liveFrom, top - stackBytes],
       [top, byteLength],
     ];
   }
@@ -125,7 +145,6 @@ export class Engine {
     return {
       wasm,
       memoryLimit: memoryBytes,
-      maxStackSize: MAX_STACK_SIZE,
       interruptHandler: shouldStop,
       onUnhandledRejection: (promise, reason, isHandled) => {
         this.#call("rejected", promise, reason, isHandled ? this.#vm.true : this.#vm.false).dispose();
@@ -155,6 +174,7 @@ export class Engine {
       receive: () => this.#give(this.#vm.newString(receive())),
       evaluate: (code, filename) => this.#give(this.#vm.evalCode(text(code), text(filename))),
       collectGarbage: () => this.#give(void this.#vm.runGC()),
+      now: () => this.#give(this.#vm.newNumber(process.uptime() * 1000)),
       web: (json) => this.#give(this.#vm.newString(web(text(json)))),
     };
   }
@@ -163,5 +183,7 @@ export class Engine {
 /** Completes "The cell's sandbox …" for what `enter` threw. */
 export function causeOf(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
-  return /out of memory/.test(message) ? "ran out of memory" : `crashed (${message.slice(0, 500)})`;
+  return /out of memory|string too long|malloc failed/.test(message)
+    ? "ran out of memory"
+    : `crashed (${message.slice(0, 500)})`;
 }

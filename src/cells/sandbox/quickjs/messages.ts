@@ -9,6 +9,8 @@ export interface Natives {
   /** Evaluates a script, whose stack frames carry `filename`. */
   evaluate(code: string, filename: string): unknown;
   collectGarbage(): void;
+  /** Milliseconds on a clock that is the same in every worker. */
+  now(): number;
   /** Has the worker's own Node answer for a web global, such as `Intl`. */
   web(json: string): string;
 }
@@ -29,6 +31,8 @@ export const entryName = "lacuna";
 /** The memory of a guest that has run no cell, which all workers share. */
 export interface Image {
   memory: Uint8Array;
+  /** No data lies below this place. */
+  liveFrom: number;
   stackPointer: number;
   runtimePtr: number;
   contextPtr: number;
@@ -55,18 +59,15 @@ export type Report =
   | { type: "asleep"; wakeInMs: number; byteLength: number }
   | { type: "evicted"; saved: Saved }
   | { type: "image"; image: Image }
-  /** The guest is gone. `how` completes "The cell's sandbox …". */
+  /** The guest is gone, and the worker is of no more use. `how` completes "The cell's sandbox …". */
   | { type: "lost"; how: string };
-
-/** The places in the array that a worker shares with the host. The first two count the messages sent each way. */
-export const toWorker = 0;
-export const toHost = 1;
-/** Set to make the worker drop the guest that it is running. */
-export const drop = 2;
 
 export interface WorkerData {
   port: MessagePort;
-  signals: Int32Array;
+  toWorker: SharedArrayBuffer;
+  toHost: SharedArrayBuffer;
+  /** Its one item is set to make the worker drop the guest that it is running. */
+  drop: Int32Array;
   engine: WebAssembly.Module;
   memoryBytes: number;
   /** The first worker evaluates the guest's script, and reports the image that later ones start from. */

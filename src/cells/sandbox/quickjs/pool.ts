@@ -8,7 +8,9 @@ import { Thread } from "./thread.ts";
 const patienceMs = 40;
 const mostWorkers = 64;
 /** A guest with more memory than this is too slow to move, and keeps its worker. */
-const movableBytes = 8 * 2 ** 20;
+const movableBytes = 16 * 2 ** 20;
+/** A worker whose memory has grown past this ends with its guest. */
+const keptBytes = 128 * 2 ** 20;
 /** A closed guest that is still running gets this long to fall asleep, and then this long to heed an interrupt. */
 const windUpMs = 10;
 const dropMs = 1000;
@@ -187,12 +189,11 @@ export class Pool {
       seat.leaving = undefined;
       if (leaving && this.#places.has(leaving)) this.#places.set(leaving, message.saved);
       this.#dispatch();
-    } else {
-      seat.byteLength = message.type === "asleep" ? message.byteLength : 0;
-      if (message.type === "lost") seat.guest = undefined;
+    } else if (message.type === "lost") this.#removeSeat(seat, message.how);
+    else {
+      seat.byteLength = message.byteLength;
       this.#free(seat);
-      if (message.type === "asleep") guest?.onSleep(message.wakeInMs);
-      else if (guest) this.#lose(guest, message.how);
+      guest?.onSleep(message.wakeInMs);
     }
   }
 
@@ -203,8 +204,8 @@ export class Pool {
     this.#growth = undefined;
     if (!seat.guest) {
       // A worker that held a large guest gives that memory back only by ending.
-      const isSpare = (): boolean => this.#seats.size > 1 || seat.byteLength > movableBytes;
-      seat.timer = setTimeout(() => isSpare() && this.#removeSeat(seat, ""), spareMs).unref();
+      if (seat.byteLength > keptBytes) this.#removeSeat(seat, "");
+      else seat.timer = setTimeout(() => this.#seats.size > 1 && this.#removeSeat(seat, ""), spareMs).unref();
     }
     this.#dispatch();
   }

@@ -4,21 +4,21 @@ import { workerData } from "node:worker_threads";
 import { maxMessageBytes } from "../protocol.ts";
 import { causeOf, Engine } from "./engine.ts";
 import { Mailbox } from "./mailbox.ts";
-import { drop, type Report, toHost, toWorker, type Wake, type WorkerData } from "./messages.ts";
+import type { Report, Wake, WorkerData } from "./messages.ts";
 import { answer } from "./natives.ts";
 
 /** A guest that always has another task goes back to the host after this many, so that it hears the news. */
 const tasksInARow = 16;
 const spinMs = availableParallelism() > 1 ? 0.1 : 0;
 
-const { port, signals, engine: wasm, memoryBytes, start } = workerData as WorkerData;
-const mailbox = new Mailbox<Wake | string, Report | string>(port, signals, toWorker, toHost);
+const { port, toWorker, toHost, drop, engine: wasm, memoryBytes, start } = workerData as WorkerData;
+const mailbox = new Mailbox<Wake, Report>(port, toWorker, toHost, { rings: true });
 /** The guest has asked the host something, and has not read the answer. */
 let isAsking = false;
 /** What the guest did that ends it. */
 let breach: string | undefined;
 
-const shouldStop = (): boolean => breach !== undefined || Atomics.load(signals, drop) === 1;
+const shouldStop = (): boolean => breach !== undefined || Atomics.load(drop, 0) === 1;
 
 function send(line: string): void {
   if (isAsking) breach ??= "spoke out of turn";
@@ -56,6 +56,7 @@ async function main(): Promise<void> {
     const wake = mailbox.take(Infinity);
     // A line here is an answer to a guest that was dropped.
     if (typeof wake !== "object") continue;
+    mailbox.takeLine();
     if (wake.evict) {
       const saved = engine.save();
       mailbox.post({ type: "evicted", saved }, saved.pages.buffer);
@@ -64,11 +65,7 @@ async function main(): Promise<void> {
       if (wake.load) await engine.load(wake.load === "new" ? undefined : wake.load);
       mailbox.post(run(engine, wake));
     } catch (error) {
-      const how = breach ?? causeOf(error);
-      [breach, isAsking] = [undefined, false];
-      Atomics.store(signals, drop, 0);
-      await engine.renew();
-      mailbox.post({ type: "lost", how });
+      return mailbox.post({ type: "lost", how: breach ?? causeOf(error) });
     }
   }
 }

@@ -8,12 +8,30 @@ let lastId = 0;
 
 class Timeout {
   readonly #id = ++lastId;
+  #isHeld = true;
 
   ref(): this {
+    this.#isHeld = true;
     return this;
   }
 
   unref(): this {
+    this.#isHeld = false;
+    return this;
+  }
+
+  hasRef(): boolean {
+    return this.#isHeld;
+  }
+
+  refresh(): this {
+    const task = timers.get(this);
+    if (task) enqueue(task);
+    return this;
+  }
+
+  close(): this {
+    clearTimeout(this);
     return this;
   }
 
@@ -23,21 +41,48 @@ class Timeout {
 }
 
 interface Task {
+  handle: Timeout;
   run(): void;
+  delay: number;
+  repeats: boolean;
   due: number;
-  /** The delay of a timer that repeats. */
-  everyMs: number | undefined;
 }
 
 const immediates = new Map<Timeout, () => void>();
 const timers = new Map<Timeout, Task>();
+/** A binary heap with the earliest first. What is no longer in `timers` is skipped when it comes up. */
+const queue: Task[] = [];
 /** Whether the last task was an immediate. They take turns with timers, so that neither starves the other. */
 let wasImmediate = false;
+
+function enqueue(from: Omit<Task, "due">): void {
+  const task = { ...from, due: performance.now() + from.delay };
+  timers.set(task.handle, task);
+  let at = queue.length;
+  for (let parent = (at - 1) >> 1; task.due < (queue[parent]?.due ?? 0); parent = (at - 1) >> 1) {
+    queue[at] = queue[parent] as Task;
+    at = parent;
+  }
+  queue[at] = task;
+}
+
+function dequeue(): void {
+  const last = queue.pop() as Task;
+  if (queue.length === 0) return;
+  let at = 0;
+  for (let child = 1; child < queue.length; child = 2 * at + 1) {
+    if ((queue[child + 1]?.due ?? Infinity) < (queue[child] as Task).due) child++;
+    if ((queue[child] as Task).due >= last.due) break;
+    queue[at] = queue[child] as Task;
+    at = child;
+  }
+  queue[at] = last;
+}
 
 function schedule(callback: () => void, ms: unknown, repeats: boolean): Timeout {
   const delay = Number(ms) >= 1 && Number(ms) <= longestMs ? Number(ms) : 1;
   const handle = new Timeout();
-  timers.set(handle, { run: bind(callback), due: performance.now() + delay, everyMs: repeats ? delay : undefined });
+  enqueue({ handle, run: bind(callback), delay, repeats });
   return handle;
 }
 
@@ -55,9 +100,9 @@ export function setImmediate(callback: () => void): Timeout {
 
 /** Runs one task that is due and gives -1, or gives the milliseconds until the next. */
 export function runTimer(): number {
-  let first: [Timeout, Task] | undefined;
-  for (const timer of timers) if (!first || timer[1].due < first[1].due) first = timer;
-  const wait = first ? first[1].due - performance.now() : Infinity;
+  while (queue[0] && timers.get(queue[0].handle) !== queue[0]) dequeue();
+  const first = queue[0];
+  const wait = first ? first.due - performance.now() : Infinity;
   const [immediate] = immediates;
   wasImmediate = immediate !== undefined && (wait > 0 || !wasImmediate);
   if (immediate && wasImmediate) {
@@ -66,9 +111,8 @@ export function runTimer(): number {
     return -1;
   }
   if (!first || wait > 0) return Math.ceil(wait);
-  const [handle, task] = first;
-  if (task.everyMs === undefined) timers.delete(handle);
-  else task.due = performance.now() + task.everyMs;
-  task.run();
+  if (first.repeats) enqueue(first);
+  else timers.delete(first.handle);
+  first.run();
   return -1;
 }

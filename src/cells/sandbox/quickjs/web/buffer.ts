@@ -34,6 +34,7 @@ Object.assign(Buffer, {
     if (typeof value !== "string") return Reflect.apply(from, Buffer, [value, ...rest]);
     return Object.setPrototypeOf(encode(value, encodingOf(rest[0])), Buffer.prototype);
   },
+  of: (...bytes: number[]): Buffer => Buffer.from(bytes),
   byteLength: (value: string | Buffer, encoding?: unknown): number =>
     typeof value === "string" ? native("byteLength", value, encodingOf(encoding)) : byteLength(value),
   isEncoding: (name: string): boolean => isEncoding(name) || /^base64url$/i.test(name),

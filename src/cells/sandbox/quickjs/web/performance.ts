@@ -1,4 +1,5 @@
 // QuickJS's own `performance` counts whole milliseconds from the moment at which the memory image was made.
+import { natives } from "../node/process.ts";
 import { native } from "./native.ts";
 
 interface Entry {
@@ -33,14 +34,14 @@ export const performance = {
   get timeOrigin(): number {
     return native("timeOrigin");
   },
-  now: (): number => native("uptime"),
-  mark(name: string, { startTime = native("uptime"), detail = null } = {}): Entry {
+  now: natives.now,
+  mark(name: string, { startTime = natives.now(), detail = null } = {}): Entry {
     return record({ name, entryType: "mark", startTime, duration: 0, detail });
   },
   measure(name: string, from?: Moment | { start?: Moment; end?: Moment; detail?: unknown }, to?: Moment): Entry {
     const { start, end, detail = null } = typeof from === "object" ? from : { start: from, end: to };
     const startTime = timeOf(start) ?? 0;
-    const duration = (timeOf(end) ?? native("uptime")) - startTime;
+    const duration = (timeOf(end) ?? natives.now()) - startTime;
     return record({ name, entryType: "measure", startTime, duration, detail });
   },
   getEntries: (): Entry[] => entries.toSorted((a, b) => a.startTime - b.startTime),
