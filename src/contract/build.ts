@@ -7,6 +7,7 @@ import { DescribedClass } from "./describe.ts";
 import { ancestors, isLibrary, readText } from "./files.ts";
 import { pack } from "./format.ts";
 import { tooManyCalls } from "./load.ts";
+import { withPackages } from "./packages/built.ts";
 import { readFiles } from "./reader/index.ts";
 import type { DeclaredAgent, Unit } from "./shape.ts";
 import { assertSound } from "./sound.ts";
@@ -46,7 +47,7 @@ export async function build({ root, paths = [], out, check }: BuildOptions): Pro
       : (paths.length > 0 ? paths : ["."]).flatMap((path) => sourcesAt(resolve(root, path), outDir));
   const { units, inputs } = await readProject(files.map((file) => resolve(file)));
   const local = (file: string): string => relative(root, file).split(sep).join("/");
-  const own = units.map((unit) => ({ ...unit, file: local(unit.file) }));
+  const own = withPackages(units).map((unit) => ({ ...unit, file: local(unit.file) }));
   const targets = targetsOf(root, out, outDir);
   const all = [...own, ...packaged(inputs, targets)];
   const report: BuildReport = {

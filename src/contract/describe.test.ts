@@ -146,6 +146,6 @@ test("doc() finds objects, methods, paths and the base class's members", async (
 test("a library's types do not flood the prompt", async () => {
   const { agent } = await contract(new Wired().go());
   expect(agent.declarations.length).toBeLessThan(2000);
-  expect(agent.declarations).toMatch(/doc\("Name"\) for Command/);
+  expect(agent.declarations).toContain('// Command is from "commander".');
   expect(agent.doc("Command.parseAsync")).toContain("parseAsync(");
 });

@@ -1,6 +1,9 @@
 import type { MembersOf } from "../values/declared.ts";
+import { isObject, own } from "../values/walk.ts";
 import { classChain, isMinified, Registry } from "./identify.ts";
 import { Packages } from "./packages/index.ts";
+import { packageLine } from "./packages/prompt.ts";
+import { typeWithin } from "./packages/search.ts";
 import { isPromise, Names, Printer, signaturesOf } from "./print.ts";
 import { resultOf } from "./result.ts";
 import {
@@ -22,6 +25,13 @@ export interface Found {
   agent: DeclaredAgent;
 }
 
+/** What `doc()` was asked about. `steps` are members within a package's type. */
+interface Subject {
+  definition?: Definition | undefined;
+  member?: Property | undefined;
+  steps?: string[];
+}
+
 /** In characters, about four to a token. What does not fit is named, and left to `doc()`. */
 const budget = { agent: 16_000, types: 12_000, oneType: 6000, libraryType: 2000, call: 12_000, doc: 12_000 };
 
@@ -37,6 +47,7 @@ export class DescribedClass implements ClassContract {
   confirms = false;
   readonly #self: Definition;
   readonly #registry: Registry;
+  readonly #packages = new Packages();
   readonly #units = new Map<Definition, Unit>();
   readonly #names = new Names((definition) => this.#units.get(definition));
   /** The names that `declarations` declares. */
@@ -60,7 +71,7 @@ export class DescribedClass implements ClassContract {
     const calls = layers.flatMap(({ agent }) => agent.calls.map(({ method }) => method));
     const others = propertiesOf(this.#self).filter(({ name }) => !calls.includes(name));
     this.waits = [...others, ...[...printer.mentioned].flatMap(propertiesOf)].some(
-      ({ given, type }) => !given && signaturesOf(type).some(({ returns }) => isPromise(returns)),
+      ({ given, type }) => !given && (packageIn(type) || signaturesOf(type).some(({ returns }) => isPromise(returns))),
     );
   }
 
@@ -73,6 +84,7 @@ export class DescribedClass implements ClassContract {
     const fresh = reachable([...roots, ...unit.others]).filter((definition) => !this.#units.has(definition));
     for (const definition of fresh) this.#units.set(definition, unit);
     if (fresh.length > 0) this.#registry.add(fresh);
+    this.#packages.add(fresh, unit);
     this.confirms ||= fresh.some((definition) => propertiesOf(definition).some(({ confirm }) => confirm));
   }
 
@@ -101,6 +113,11 @@ export class DescribedClass implements ClassContract {
       const name = this.#names.of(definition);
       const { type, library } = definition;
       if (shown.has(name) || (type.kind === "opaque" && type.why === "large")) continue;
+      if (definition.package) {
+        shown.add(name);
+        texts.push(packageLine(name, definition.package));
+        continue;
+      }
       const size = new Printer(this.#names).declaration(definition, ({ given }) => !given).length;
       if (
         library
@@ -118,13 +135,33 @@ export class DescribedClass implements ClassContract {
     return omitted.size === 0 ? texts : [...texts, `// See doc("Name") for ${listed([...omitted])}`];
   }
 
-  doc(subject: unknown): string | undefined {
-    const { definition, member } = typeof subject === "string" ? this.#named(subject) : this.#live(subject);
-    if (!definition) return undefined;
+  doc(subject: unknown, agent?: object): string | undefined {
+    const ofField = agent && isObject(subject) ? this.#inPackageField(agent, subject) : undefined;
+    if (ofField !== undefined) return ofField;
+    const { definition, member, steps }: Subject =
+      typeof subject === "string" ? this.#named(subject) : this.#live(subject);
+    if (!definition || definition.package) {
+      const text = definition && this.#packages.docOf(definition, steps ?? (member ? [member.name] : []));
+      if (text !== undefined) return text;
+      if (typeof subject === "string") return this.#packages.docOfName(subject.trim().replace(/\(\)$/, ""));
+      return isObject(subject) ? this.#packages.docOfInstance(subject) : undefined;
+    }
     const printer = new Printer(this.#names);
     const own = member ? printer.member(member) : this.#whole(printer, definition);
     const shown = new Set([...this.#shown, ...(member ? [] : [this.#names.of(definition)])]);
     return [own, ...this.#declare(printer, shown, budget.doc / 4)].join("\n");
+  }
+
+  /** The docs of a package's object on a field, or of something that it holds. */
+  #inPackageField(agent: object, subject: object): string | undefined {
+    for (const { name, type } of propertiesOf(this.#self)) {
+      const root = own(agent, name);
+      const definition = packageIn(type);
+      const rootType = definition && this.#packages.typeOf(refTo(definition));
+      const found = rootType && isObject(root) ? typeWithin(root, rootType, subject) : undefined;
+      if (found) return found.doc(subject);
+    }
+    return undefined;
   }
 
   #whole(printer: Printer, definition: Definition): string {
@@ -136,7 +173,7 @@ export class DescribedClass implements ClassContract {
   }
 
   /** Reads `Type`, `Type.member`, or a path of members from the agent. */
-  #named(path: string): { definition?: Definition | undefined; member?: Property | undefined } {
+  #named(path: string): Subject {
     const [head = "", ...steps] = path.trim().replace(/\(\)$/, "").split(".");
     const known = [...this.#units.keys()].filter(({ name }) => head.startsWith(name));
     const type =
@@ -145,15 +182,17 @@ export class DescribedClass implements ClassContract {
     let definition = head === "this" || head === this.name ? this.#self : type;
     if (!definition) [definition] = [this.#self, steps.unshift(head)];
     let member: Property | undefined;
-    for (const step of steps) {
-      if (member) definition = member.type.kind === "ref" ? member.type.to : undefined;
+    for (const [index, step] of steps.entries()) {
+      if (member) definition = packageIn(member.type) ?? (member.type.kind === "ref" ? member.type.to : undefined);
+      if (definition?.package) return { definition, steps: steps.slice(index) };
       member = definition && propertiesOf(definition).find(({ name }) => name === step);
       if (!member) return {};
     }
-    return { definition, member };
+    const held = member && packageIn(member.type);
+    return held ? { definition: held } : { definition, member };
   }
 
-  #live(subject: unknown): { definition?: Definition | undefined; member?: Property | undefined } {
+  #live(subject: unknown): Subject {
     if (typeof subject === "function") {
       if (subject.prototype) return { definition: this.#registry.classOf(subject.prototype) };
       const name = subject.name.replace(/^bound /, "");
@@ -222,7 +261,7 @@ export class DescribedClass implements ClassContract {
     let left = 4 * budget.call;
     for (const definition of printer.mentioned) {
       const name = this.#names.of(definition);
-      if (definition.class || shown.has(name) || left <= 0) continue;
+      if (definition.class || definition.package || shown.has(name) || left <= 0) continue;
       const text = printer.declaration(definition);
       left -= text.length;
       shown.add(name);
@@ -240,11 +279,17 @@ export class DescribedClass implements ClassContract {
       values: call.values,
       named: new Map(named.map((definition) => [this.#names.of(definition), refTo(definition)])),
       all: reachable([...roots, ...others]).map(refTo),
-      packages: new Packages(),
+      packages: this.#packages,
       context,
       classOf: (prototype) => this.#registry.classOf(prototype),
     };
   }
+}
+
+/** The package's type that a shape is, or may be. */
+function packageIn(shape: Shape): Definition | undefined {
+  if (shape.kind === "union") return shape.of.map(packageIn).find(Boolean);
+  return shape.kind === "ref" && shape.to.package ? shape.to : undefined;
 }
 
 function listed(names: string[]): string {

@@ -44,6 +44,7 @@ export class Names {
 
   /** A type that two units both read. */
   #isSame(a: Definition, b: Definition): boolean {
+    if (a.package || b.package) return a.package?.name === b.package?.name;
     const outline = (definition: Definition): string =>
       alternatives(definition.type)
         .map((shape) => ("value" in shape ? shape.value : shape.kind))

@@ -1,5 +1,7 @@
 /** The one description of a type, as plain data. Declarations, validators, JSON Schemas and the cell check all use it. */
 
+import type { PackageNames, PackageOrigin } from "./packages/origin.ts";
+
 /**
  * JSDoc constraint tags, by name, with their text. A tag that applies twice has a line for each.
  * `refined` is no tag: it holds the source of a check in a schema, which only that schema can run.
@@ -110,6 +112,8 @@ export interface Definition {
   class?: Fingerprint;
   /** The built-in class that it extends. */
   base?: string;
+  /** Set for a package's class, or its type with methods. `type` then only names members, which are read on use. */
+  package?: PackageOrigin;
 }
 
 /** A line and a column, both from 1. */
@@ -163,6 +167,8 @@ export interface Unit {
   agents: DeclaredAgent[];
   /** Classes that no type mentions but whose instances may turn up: subclasses, implementations and namesakes. */
   others: Shape[];
+  /** Written by `lacuna build`, for code that runs where its packages' declarations are absent. */
+  packages?: PackageNames[];
 }
 
 export function primitive(name: Primitive): Shape {

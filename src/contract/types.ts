@@ -34,8 +34,8 @@ export interface ClassContract {
   readonly confirms: boolean;
   /** Whether the declarations offer an asynchronous method, apart from the class's own `predict` and `act` methods. */
   readonly waits: boolean;
-  /** Declarations and docs of a reachable object, class, method or type name. */
-  doc(subject: unknown): string | undefined;
+  /** Declarations and docs of a reachable object, class, method or type name. The `agent` may hold it in a package's object. */
+  doc(subject: unknown, agent?: object): string | undefined;
 }
 
 /** What the source says about one `predict` or `act`. One object per class and method. */

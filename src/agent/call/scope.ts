@@ -76,7 +76,7 @@ function docOf(subject: unknown, fields: Fields, contract: ClassContract, typing
     if (member) return declared.doc(member.name);
   }
   const lent = isObject(subject) ? typing.lentOf(subject) : undefined;
-  const found = lent?.type.doc(subject as object) ?? contract.doc(subject);
+  const found = lent?.type.doc(subject as object) ?? contract.doc(subject, fields.agent);
   if (found !== undefined) return found;
   return typeof subject === "string"
     ? `There is no type named ${JSON.stringify(clip(subject, 100))}.`

@@ -85,12 +85,15 @@ export function ownObject(parts: Partial<ObjectShape>): Shape {
 /** The shape behind any aliases. An object type keeps the reference that names it. */
 export function unaliased(shape: Shape): Shape {
   if (shape.kind !== "ref") return shape;
+  // The contract has only the names of a package's members, and a proxy may have more.
+  if (shape.to.package) return unknown;
   const type = instantiated(shape);
   return type.kind === "object" ? shape : unaliased(type);
 }
 
 /** The members of an object type. `{}` says nothing about a value, so it counts as none. */
 export function objectOf(named: Shape): ObjectShape | undefined {
+  if (named.kind === "ref" && named.to.package) return undefined;
   const shape = named.kind === "ref" ? instantiated(named) : named;
   if (shape.kind !== "object") return shape.kind === "ref" ? objectOf(shape) : undefined;
   const size = shape.properties.length + shape.indexes.length + shape.calls.length;

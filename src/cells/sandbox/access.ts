@@ -54,7 +54,7 @@ export class Access {
   readonly typing: Typing;
   readonly checks: Checks;
   readonly membersOf: MembersOf;
-  readonly #packages: PackageAccess;
+  readonly packages: PackageAccess;
   readonly #guard: (target: object) => void;
 
   /** `guard` makes sure that an object's `@confirm` methods will ask. */
@@ -62,7 +62,7 @@ export class Access {
     this.typing = scope.typing ?? new Typing(scope.membersOf);
     this.checks = new Checks(this.typing, { this: scope.self, ...scope.variables });
     this.membersOf = scope.typing ? scope.membersOf : this.typing.membersOf;
-    this.#packages = new PackageAccess(this.typing, (object, key, value) => this.write(object, key, value));
+    this.packages = new PackageAccess(this.typing, (object, key, value) => this.write(object, key, value));
     this.#guard = guard;
   }
 
@@ -98,7 +98,7 @@ export class Access {
     const protocols = (["iterator", "asyncIterator"] as const).filter(
       (name) => kind !== "opaque" && Symbol[name] in object,
     );
-    const isThenable = isLent ? this.#packages.isThenable(object) : members?.some(({ name }) => name === "then");
+    const isThenable = isLent ? this.packages.isThenable(object) : members?.some(({ name }) => name === "then");
     return {
       kind,
       name: className(object),
@@ -123,7 +123,7 @@ export class Access {
 
   has(object: object, key: string): boolean {
     if (Array.isArray(object) && (key === "length" || isIndex(key))) return key in object;
-    if (this.#isPackages(object, key)) return this.#packages.read(object, key) !== undefined;
+    if (this.#isPackages(object, key)) return this.packages.read(object, key) !== undefined;
     if (!this.isRecord(object)) return this.#member(object, key) !== undefined && key in object;
     const members = this.membersOf(object);
     const isOwn = Object.prototype.propertyIsEnumerable.call(object, key);
@@ -132,7 +132,7 @@ export class Access {
 
   /** A hidden member reads like one that is not there. A method is never handed out apart from its object. */
   read(object: object, key: string): unknown {
-    if (this.#isPackages(object, key)) return this.#packages.read(object, key);
+    if (this.#isPackages(object, key)) return this.packages.read(object, key);
     if (!this.has(object, key)) return undefined;
     const member = this.isRecord(object) ? undefined : this.#member(object, key);
     const value = member && isMethod(member) ? undefined : Reflect.get(object, key);
@@ -189,7 +189,7 @@ export class Access {
   /** Calls a function that was handed out as a value. It gets a `this` only if that visibly holds it. */
   apply(callee: unknown, self: unknown, args: unknown[]): unknown {
     if (typeof callee !== "function") throw new TypeError("That is not a function.");
-    if (this.isLent(callee)) return this.#packages.call(callee as Callable, self, args, false);
+    if (this.isLent(callee)) return this.packages.call(callee as Callable, self, args, false);
     const holds = (key: string): boolean => Object.getOwnPropertyDescriptor(self, key)?.value === callee;
     const isHolder = typeof self === "object" && self !== null && this.keys(self).some(holds);
     const types = this.checks.call(callee, undefined, args);
@@ -198,7 +198,7 @@ export class Access {
 
   construct(maker: unknown, args: unknown[]): unknown {
     if (typeof maker !== "function") throw new TypeError("That is not a class.");
-    if (this.isLent(maker)) return this.#packages.call(maker as Callable, undefined, args, true);
+    if (this.isLent(maker)) return this.packages.call(maker as Callable, undefined, args, true);
     const types = this.checks.call(maker, undefined, args, true);
     if (types.length === 0) throw new TypeError(`${className(maker)} has no constructor that a cell can use.`);
     return this.#typed(Reflect.construct(maker, args), types);
@@ -206,12 +206,12 @@ export class Access {
 
   /** Gives types to what the host passes to a cell's function, and returns what must see that function's result. */
   callback(callback: object, args: unknown[]): (result: unknown) => unknown {
-    return this.#packages.callback(callback, args) ?? this.checks.callback(callback, args);
+    return this.packages.callback(callback, args) ?? this.checks.callback(callback, args);
   }
 
   /** What a thenable comes to. */
   await(thenable: object): Promise<unknown> {
-    const then = this.isLent(thenable) ? this.#packages.thenOf(thenable) : this.method(thenable, "then");
+    const then = this.isLent(thenable) ? this.packages.thenOf(thenable) : this.method(thenable, "then");
     return new Promise((resolve, reject) => {
       const settled = (value: unknown): void => {
         this.checks.callback(settled, [value]);
@@ -221,7 +221,7 @@ export class Access {
       // The signature of `then` is what says the type of the value.
       this.typing.made(settled);
       this.checks.call(thenable, "then", [settled, reject]);
-      Reflect.apply(then, thenable, [settled, reject]);
+      Reflect.apply(then, thenable, [settled, (error: unknown) => reject(this.packages.thrownBy(thenable, error))]);
     });
   }
 
@@ -231,14 +231,14 @@ export class Access {
     if (name !== "iterator" && name !== "asyncIterator") throw new TypeError(`${className(object)} is not iterable`);
     const iterator: Iterator<unknown> = Reflect.get(object, Symbol[name]).call(object);
     return {
-      next: () => stepOf(this.typing, object, iterator.next()),
+      next: () => this.packages.running(object, () => stepOf(this.typing, object, iterator.next())),
       return: () => stepOf(this.typing, object, iterator.return?.() ?? { done: true }),
     };
   }
 
   /** What stands for a value in a cell. */
   handedOut(value: object): object | undefined {
-    return this.#packages.handedOut(value);
+    return this.packages.handedOut(value);
   }
 
   #typed(value: unknown, types: readonly Type[]): unknown {
@@ -274,7 +274,7 @@ export class Access {
     if (Array.isArray(object) && (key === "length" || isIndex(key))) return;
     let isWritable: boolean;
     if (this.#isPackages(object, key)) {
-      if (!this.#packages.declares(object, key)) throw notVisible(object, key);
+      if (!this.packages.declares(object, key)) throw notVisible(object, key);
       isWritable = typeof Reflect.get(object, key) !== "function";
     } else if (this.isRecord(object)) {
       if (key === "__proto__" || (Object.hasOwn(object, key) && !this.has(object, key))) throw notVisible(object, key);

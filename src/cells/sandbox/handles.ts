@@ -162,7 +162,8 @@ export class Handles {
   outline(object: object): Wire {
     if (types.isProxy(object) && !this.#access.membersOf(object))
       return { kind: "atom", text: "Proxy(contents not shown)" };
-    const outline = outlineOf(object, this.#access.membersOf);
+    const general = outlineOf(object, this.#access.membersOf);
+    const outline = this.#access.isLent(object) ? this.#access.packages.outline(object, general) : general;
     if (outline.kind === "atom") return outline;
     if (outline.kind === "wrapped") return { ...outline, values: [this.encode(outline.value)], value: null };
     const values: unknown[] = [];
@@ -176,7 +177,7 @@ export class Handles {
   #special(value: object, id: number, isNew: boolean): Wire {
     if (Array.isArray(value)) return undefined;
     if (types.isDate(value)) return ["date", id, encodeScalar(Date.prototype.getTime.call(value))];
-    if (types.isPromise(value)) return ["promise", id, this.#follow(value)];
+    if (types.isPromise(value)) return this.#promise(value, id);
     if (types.isRegExp(value)) return ["regexp", id, value.source, value.flags];
     if (isAddress(value)) {
       if (!isNew) return [id];
@@ -199,17 +200,29 @@ export class Handles {
     return value instanceof Error || types.isNativeError(value) ? this.#error(value, id) : undefined;
   }
 
+  /** A package's promise may have members of its own. One of a subclass may do nothing until awaited, so it is a handle. */
+  #promise(promise: Promise<unknown>, id: number): Wire {
+    if (!this.#access.isLent(promise)) return ["promise", id, this.#follow(promise)];
+    if (Object.getPrototypeOf(promise) !== Promise.prototype) return undefined;
+    const added = Object.getOwnPropertyNames(promise).filter((key) => !(key in Promise.prototype));
+    return ["promise", id, this.#follow(promise), Symbol.asyncIterator in promise, ...added];
+  }
+
   /** Without its stack, which names the host's files. */
   #error(error: Error, id: number): Wire {
     const head = ["error", id, String(error.name), String(error.message)];
     if (this.#open.has(error)) return head;
     const outline = outlineOf(error, this.#access.membersOf);
     if (outline.kind !== "record") return head;
-    const code = this.#access.membersOf(error) ? undefined : Reflect.get(error, "code");
+    const code =
+      outline.keys.includes("code") || (this.#access.membersOf(error) && !this.#access.isLent(error))
+        ? undefined
+        : Reflect.get(error, "code");
     const entries = outline.keys.map((key): [string, unknown] => [key, outline.read(key)]);
     if (typeof code === "string" || typeof code === "number") entries.push(["code", code]);
     this.#open.add(error);
     const shown = entries.filter(([key, value]) => key !== "message" && value !== unread);
+    for (const [key, value] of shown) this.#access.typing.follow(error, key, value);
     const encoded = shown.flatMap(([key, value]) => [key, this.encode(value)]);
     this.#open.delete(error);
     return [...head, ...encoded];

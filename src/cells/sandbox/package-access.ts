@@ -1,8 +1,11 @@
 // How a cell uses a package's object: member by member, as the package's declarations allow.
+import { types } from "node:util";
 import type { PackageType } from "../../contract/packages/type.ts";
 import { isWithheld, type Lent } from "../../contract/typing/lent.ts";
 import type { Typing } from "../../contract/typing/typing.ts";
-import { isObject } from "../../values/walk.ts";
+import type { Outline } from "../../values/outline.ts";
+import { isSecret } from "../../values/secrets.ts";
+import { isObject, isPlain } from "../../values/walk.ts";
 import { VisibleCopies, type Write } from "./visible-copies.ts";
 
 export type Callable = (...args: unknown[]) => unknown;
@@ -57,11 +60,17 @@ export class PackageAccess {
     const type = asMethod ?? this.#lent(callee).type;
     const { values, functions, writeBack } = this.#copies.of(args);
     for (const callback of functions) this.#callbacks.set(callback, type);
-    const result = isNew ? Reflect.construct(callee, values) : Reflect.apply(callee, asMethod && self, values);
+    let result: unknown;
+    try {
+      result = isNew ? Reflect.construct(callee, values) : Reflect.apply(callee, asMethod && self, values);
+    } catch (error) {
+      throw this.thrownBy(callee, error);
+    }
     this.#typing.lend(this.handedOut(result), { type: type.outcome("call"), origin: "outcome" });
     if (!writeBack) return result;
     writeBack();
-    if (result instanceof Promise) result.then(writeBack).catch(() => {});
+    // A promise of a subclass may start its work when `then` is called.
+    if (result instanceof Promise && result.constructor === Promise) result.then(writeBack).catch(() => {});
     return result;
   }
 
@@ -76,6 +85,47 @@ export class PackageAccess {
       return values[0];
     };
     return (result) => (result instanceof Promise ? result.then(visible) : visible(result));
+  }
+
+  /** Gives its type to an error, if `source` is a package's function, promise or iterator. */
+  thrownBy(source: object, error: unknown): unknown {
+    const type = this.#typing.lentOf(source)?.type.outcome("throw");
+    if (type) this.#typing.lend(error, { type, origin: "outcome" });
+    return error;
+  }
+
+  /** Takes a step of a loop over `source`, whose errors are the package's if `source` is. */
+  running(source: object, step: () => unknown): unknown {
+    const fail = (error: unknown): never => {
+      throw this.thrownBy(source, error);
+    };
+    try {
+      const result = step();
+      return result instanceof Promise && this.#typing.lentOf(source) ? result.catch(fail) : result;
+    } catch (error) {
+      return fail(error);
+    }
+  }
+
+  /** What a preview shows: a value such as a decimal or an id as its text, and anything else without its methods. */
+  outline(object: object, general: Outline): Outline {
+    if (general.kind !== "record" || types.isNativeError(object) || object instanceof Error) return general;
+    const { name, keys, read } = general;
+    if (this.isThenable(object)) return { kind: "atom", text: `${name}(await it for its value)` };
+    const text = this.#textOf(object);
+    if (text !== undefined) return { kind: "wrapped", name, value: text };
+    const data = keys.filter((key) => typeof read(key) !== "function");
+    return isPlain(object) ? general : { ...general, keys: data };
+  }
+
+  #textOf(object: object): string | undefined {
+    try {
+      const method = this.#memberType(object, "toString") && Reflect.get(object, "toString");
+      const text: unknown = typeof method === "function" ? Reflect.apply(method, object, []) : undefined;
+      return typeof text === "string" && text !== "[object Object]" && !isSecret("", text) ? text : undefined;
+    } catch {
+      return undefined;
+    }
   }
 
   isThenable(object: object): boolean {

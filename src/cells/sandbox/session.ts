@@ -229,7 +229,7 @@ export class Session implements Peer {
         access.typing.settled(promise, isObject(value) ? access.handedOut(value) : value);
         this.post("settle", ticket, true, value);
       },
-      (error) => this.post("settle", ticket, false, error),
+      (error) => this.post("settle", ticket, false, this.#options.access.packages.thrownBy(promise, error)),
     );
     return ticket;
   }

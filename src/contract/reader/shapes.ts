@@ -12,6 +12,7 @@ import {
   type TypeReference,
   type UnionType,
 } from "typescript/async";
+import { Outlines } from "../packages/outline.ts";
 import {
   type Definition,
   isPrimitive,
@@ -74,10 +75,12 @@ export class ShapeReader {
   readonly #definitions = new Map<string, Definition>();
   readonly #left = { ...allowance };
   readonly #afterwards: (() => void)[] = [];
+  readonly #packages: Outlines;
   #unread: Unread[] = [];
 
   constructor(checker: Checker) {
     this.checker = checker;
+    this.#packages = new Outlines(checker, (type) => this.shape(type));
     this.lookup = new Lookup(checker);
   }
 
@@ -87,6 +90,8 @@ export class ShapeReader {
       const text = hint.map(({ node }) => node.getText()).join(" | ") || (await this.checker.typeToString(type));
       return { kind: "opaque", text, why: "unresolved" };
     }
+    const packaged = await this.#packages.shape(type);
+    if (packaged) return packaged;
     const [own, symbol] = await Promise.all([type.getAliasSymbol(), type.getSymbol()]);
     const plain = own && (await type.getAliasTypeArguments()).length === 0 && !declaredIn(own, platformFile);
     const named = plain ? own : symbol && symbol.flags & SymbolFlags.Enum && type.isUnionType() ? symbol : undefined;

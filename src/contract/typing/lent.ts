@@ -1,8 +1,9 @@
 // What cells see of an object that a package made.
-import { types } from "node:util";
 import { isSecret } from "../../values/secrets.ts";
 import { isPlain, own } from "../../values/walk.ts";
 import type { PackageType } from "../packages/type.ts";
+
+export { isData } from "../packages/visibility.ts";
 
 export interface Lender {
   type: PackageType;
@@ -12,13 +13,6 @@ export interface Lender {
 
 export interface Lent extends Lender {
   isData: boolean;
-}
-
-/** Rows, lists and the like, which show whole. Anything else is read member by member, as its package declares. */
-export function isData(object: object): boolean {
-  if (typeof object === "function" || types.isProxy(object) || types.isModuleNamespaceObject(object)) return false;
-  if (!isPlain(object)) return [Array, Map, Set].some(({ prototype }) => Object.getPrototypeOf(object) === prototype);
-  return Object.keys(object).every((key) => typeof own(object, key) !== "function");
 }
 
 /** Clients declare their keys and passwords as public members. A row that a query gave is the agent's own data. */

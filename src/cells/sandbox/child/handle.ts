@@ -194,7 +194,11 @@ export class Handle extends Proxied implements ProxyHandler<object> {
   }
 
   apply(_: object, self: unknown, args: unknown[]): unknown {
-    return request("apply", [this.proxy, handleOf(self) && self, ...args]);
+    return request("apply", [
+      this.proxy,
+      handleOf(self) || (types.isPromise(self) && ids.has(self)) ? self : undefined,
+      ...args,
+    ]);
   }
 
   construct(_: object, args: unknown[]): object {

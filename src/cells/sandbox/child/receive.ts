@@ -26,10 +26,19 @@ export function decode(wire: Wire): unknown {
     hold(id, made);
     twins.add(id, made);
   } else keep(id, made);
+  if (tag === "promise") addMembers(made, (wire as Wire[]).slice(3));
   if (tag === "error") {
     for (const [key, value] of pairs(wire as Wire[], 4)) define(made, key as string, decode(value), key !== "cause");
   }
   return made;
+}
+
+/** What a package has put on its promise, such as a loop over all pages, stays with the host. */
+function addMembers(promise: object, [isIterable, ...names]: Wire[]): void {
+  if (isIterable) Reflect.set(promise, Symbol.asyncIterator, () => request("iterate", [promise, "asyncIterator"]));
+  for (const name of names as string[]) {
+    Object.defineProperty(promise, name, { get: () => request("get", [promise, name]), configurable: true });
+  }
 }
 
 function expect(ticket: Wire): Promise<unknown> {
