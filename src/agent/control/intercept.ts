@@ -14,6 +14,8 @@ function wrap(holder: object, name: string, kind: keyof typeof wrapped, around: 
   const own = Object.getOwnPropertyDescriptor(holder, name);
   const method: unknown = own ? own.value : Reflect.get(holder, name);
   if (typeof method !== "function" || wrapped[kind].has(method)) return;
+  // A watched method is checked as it is invoked. A check around it would hide it from the log and the middleware.
+  if (kind === "check" && wrapped.watch.has(method)) return;
   const wrapper = new Proxy(method as Method, {
     // An inherited method is looked up afresh, so that a later change to the class still counts.
     apply: (_, self, args) => {
