@@ -19,8 +19,8 @@ export interface Shared {
   readonly running: Set<Run>;
   /** The cells that have started work without awaiting it. */
   readonly starters: Set<Run>;
-  /** Takes in the host's news at once, where that comes by message. */
-  readonly catchUp: (() => void) | undefined;
+  /** Waits for the host's news, where that comes by message. */
+  readonly catchUp: (() => Promise<unknown>) | undefined;
   /** Takes what cells log, in place of their own outputs. */
   readonly write: ((cell: Cell, line: string) => void) | undefined;
   isClosed: boolean;
@@ -178,7 +178,8 @@ export class Run implements Cell, Account, Owner, TimerOwner {
     }
     await nextTask();
     if (catchUp && mayLeave().some((run) => run.#loose.mayHaveWork)) {
-      catchUp();
+      // It fails if the cell has been stopped meanwhile, which has settled it.
+      await catchUp().catch(() => {});
       await nextTask();
     }
     for (const run of mayLeave()) await run.#leave(early.get(run) ?? []);

@@ -1,6 +1,7 @@
 import { messageOf } from "../../values/errors.ts";
 import { clip } from "../../values/text.ts";
 import type { Cell, Executor, Scope } from "../executor.ts";
+import { nextTask } from "../loose.ts";
 import { Output } from "../output.ts";
 import { closedReason } from "../run.ts";
 import { catchUnhandled } from "../unhandled.ts";
@@ -206,6 +207,9 @@ export class Sandbox implements Executor {
         this.#scope.beforeFinish();
         if (cell) cell.mayFinish = true;
         return null;
+      case "catchUp":
+        // News comes in order, so by this promise's end the guest has heard of all that had ended on the host.
+        return session.handles.encode(nextTask());
       case "loose":
         if (cell) cell.loose = { done: Promise.resolve(args[0] as Promise<void>), names: args.slice(1).map(text) };
         return null;

@@ -66,7 +66,7 @@ function open([self, cellSeconds, outputChars, hasFetch, importCount, ...rest]: 
   executor = new Runtime(scope, {
     ...platform,
     write,
-    catchUp: poll,
+    catchUp: async () => request("catchUp", [], quiet),
     builtIns,
     transform: (code) => request("transform", [code], quiet),
   });
