@@ -3,7 +3,7 @@ import { types } from "node:util";
 import { define, isIndex, isRun, maxPage, type Page, pairs, type Wire } from "../protocol.ts";
 import { Handle, handleOf, type LocalType, later, localTypes } from "./handle.ts";
 import { cache, decode, quiet, raw, request, requestAhead, takeAhead, useCache } from "./link.ts";
-import { entry, keep } from "./table.ts";
+import { entry, keep, keepNext, standIns } from "./table.ts";
 
 type Callback = (...args: unknown[]) => unknown;
 
@@ -18,6 +18,9 @@ function sort(this: unknown[], compare?: (a: unknown, b: unknown) => number): un
   for (let at = 0; at < sorted.length; at += chunk) this.splice(at, chunk, ...sorted.slice(at, at + chunk));
   return this;
 }
+
+/** The language's own versions of these go through two traps for each item, with its index as text. */
+const scans = new Set(["filter", "map", "forEach", "find", "reduce"]);
 
 class ListHandle extends Handle {
   #epoch = 0;
@@ -36,24 +39,51 @@ class ListHandle extends Handle {
   }
 
   override get(target: object, key: string | symbol, receiver: unknown): unknown {
+    if (key === Symbol.iterator) return () => this.#walk();
     if (typeof key === "symbol") return super.get(target, key, receiver);
     if (key === "length") return this.#count();
     if (isIndex(key)) return this.#item(Number(key));
-    if (key === "filter" || key === "map") return (each: Callback, self: unknown) => this.#collect(key, each, self);
-    return key === "sort" ? sort : super.get(target, key, receiver);
+    if (!scans.has(key) || this.type.members.has(key)) return key === "sort" ? sort : super.get(target, key, receiver);
+    if (key === "reduce") return (each: Callback, ...first: unknown[]) => this.#reduce(each, first);
+    return (each: Callback, self: unknown) => this.#scan(key, each, self);
   }
 
-  /** The language's own versions go through two traps for each item, with its index as text. */
-  #collect(name: "filter" | "map", each: Callback, self: unknown): unknown[] {
-    if (typeof each !== "function") throw new TypeError(`${String(each)} is not a function`);
-    const results: unknown[] = [];
-    for (let at = 0, length = this.#count(); at < length && at < this.#count(); at++) {
+  *#walk(): Generator<unknown> {
+    for (let at = 0; ; at++) {
       const item = this.#item(at);
-      const result = each.call(self, item, at, this.proxy);
-      if (name === "map") results.push(result);
-      else if (result) results.push(item);
+      if (at >= this.#length) return;
+      yield item;
     }
-    return results;
+  }
+
+  #scan(name: string, each: Callback, self: unknown): unknown {
+    if (typeof each !== "function") throw new TypeError(`${String(each)} is not a function`);
+    const call = self === undefined ? each : each.bind(self);
+    const { proxy } = this;
+    const results: unknown[] = [];
+    for (let at = 0, length = this.#count(); at < length; at++) {
+      const item = this.#item(at);
+      if (at >= this.#length) break;
+      const result = call(item, at, proxy);
+      if (name === "filter") {
+        if (result) results.push(item);
+      } else if (name === "map") results.push(result);
+      else if (name === "find" && result) return item;
+    }
+    return name === "filter" || name === "map" ? results : undefined;
+  }
+
+  #reduce(each: Callback, first: unknown[]): unknown {
+    if (typeof each !== "function") throw new TypeError(`${String(each)} is not a function`);
+    const length = this.#count();
+    if (length + first.length === 0) throw new TypeError("Reduce of empty array with no initial value");
+    let result = first.length > 0 ? first[0] : this.#item(0);
+    for (let at = first.length > 0 ? 0 : 1; at < length; at++) {
+      const item = this.#item(at);
+      if (at >= this.#length) break;
+      result = each(result, item, at, this.proxy);
+    }
+    return result;
   }
 
   override set(target: object, key: string | symbol, value: unknown): boolean {
@@ -96,6 +126,8 @@ class ListHandle extends Handle {
   #item(index: number): unknown {
     this.#cursor = index;
     const isFresh = this.#epoch === cache.epoch;
+    const known = isFresh ? this.#pages[(index / maxPage) | 0]?.[index % maxPage] : undefined;
+    if (known !== undefined && known !== later && index < this.#length) return known;
     if (isFresh && index >= this.#length) return undefined;
     const place = index % maxPage;
     let page = isFresh ? this.#pages[Math.floor(index / maxPage)] : undefined;
@@ -107,10 +139,14 @@ class ListHandle extends Handle {
     return page?.[place];
   }
 
-  #put(index: number, value: unknown): void {
+  #pageAt(index: number): unknown[] {
     const number = Math.floor(index / maxPage);
     this.#pages[number] ??= [];
-    this.#pages[number][index % maxPage] = value;
+    return this.#pages[number];
+  }
+
+  #put(index: number, value: unknown): void {
+    this.#pageAt(index)[index % maxPage] = value;
   }
 
   /** Pages grow while no host code runs, so a loop that calls a method for each row does not fetch in vain. */
@@ -139,10 +175,14 @@ class ListHandle extends Handle {
     for (const item of items) {
       if (!isRun(item)) this.#put(at++, decode(item));
       else {
-        for (let id = item[0]; id < item[0] + item[2]; id++) {
-          const made = handle(id, item[1]);
+        const { 0: first, 1: typeId, 2: count } = item;
+        const type = localTypes[typeId] as LocalType;
+        const page = this.#pageAt(at);
+        for (let id = first; id < first + count; id++) {
+          const made =
+            id === standIns.length && type.kind === "plain" ? keepNext(new Handle(id, type)) : handle(id, typeId);
           handles.push(made);
-          this.#put(at++, made.proxy);
+          page[at++ % maxPage] = made.proxy;
         }
       }
     }

@@ -60,7 +60,7 @@ function open([self, cellSeconds, outputChars, hasFetch, importCount, ...rest]: 
     isInJob: (): boolean => !cellPlaces.has(places.getStore()),
   };
   const builtIns = {
-    structuredClone: (value: unknown): unknown => structuredClone(detached(value)),
+    structuredClone: (value: unknown, options?: object): unknown => structuredClone(detached(value), options),
     ...(hasFetch === true && { fetch: (...args: Parameters<typeof fetch>) => fetch(...args) }),
   };
   executor = new Runtime(scope, {

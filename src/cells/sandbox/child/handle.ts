@@ -3,8 +3,8 @@ import type { Member } from "../../../values/declared.ts";
 import { Image } from "../../../values/media.ts";
 import { unread } from "../../../values/outline.ts";
 import { type HandleType, handleKey, type Kind, maxPage, type Wire } from "../protocol.ts";
-import { cache, decode, quiet, raw, request, useCache } from "./link.ts";
-import { entry, ids, Proxied } from "./table.ts";
+import { cache, decode, quiet, raw, request, unguarded, useCache } from "./link.ts";
+import { entry, ids, type Proxied } from "./table.ts";
 
 export interface LocalType {
   kind: Kind;
@@ -62,52 +62,100 @@ function localType({ kind, name, members, protocols, isLent }: HandleType): Loca
   return { kind, name, prototype, members: kinds, isLent };
 }
 
-/** Each key's place in a row, from 1. Rows with the same keys share one. */
-type Layout = Map<string, number>;
+/** Rows that came in one answer, and have the same keys. */
+interface Sheet {
+  epoch: number;
+  keys: readonly string[];
+  /** Each key's place in a row, from 1. Null for rows with too many keys to fetch them unasked. */
+  places: Record<string | symbol, number | undefined> | null;
+  values: unknown[];
+  /** Once this many more values have been read, the rows are evidently read again and again, as by a sort. */
+  coldReads: number;
+}
+
+const blank: Sheet = { epoch: 0, keys: [], places: Object.create(null), values: [], coldReads: 0 };
+const wide: Sheet = { ...blank, places: null };
+
+function sheetOf(keys: readonly string[], values: unknown[], epoch: number): Sheet {
+  const places = Object.create(null);
+  for (let at = 0; at < keys.length; at++) places[keys[at] as string] = at + 1;
+  return { epoch, keys, places, values, coldReads: 16 + 3 * values.length };
+}
 
 // A bound class can be called with `new`, and has no `prototype` that the proxy would have to give.
 const targets = { array: [], function: class {}.bind(null), other: {} };
 /** What the language itself asks of any object. */
 const probes = new Set(["then", "toJSON", "length"]);
 const isCollection = (kind: Kind): boolean => kind === "array" || kind === "map" || kind === "set";
-const none: unknown[] = [];
+const protoKey = "__proto__";
 const batch = { epoch: 0, size: 1 };
 
 /** The traps of the proxy that stands for one host object. */
-export class Handle extends Proxied implements ProxyHandler<object> {
-  readonly id: number;
-  type: LocalType;
-  readonly proxy: object;
-  #epoch = 0;
-  /** Null when it has too many keys to fetch them unasked. */
-  #layout: Layout | null | undefined;
-  /** The rows that came in one answer share this list. Its own values follow the place `#start`. */
-  #values = none;
-  #start = 0;
-  #bound: Map<string, Method> | undefined;
+export class Handle implements Proxied, ProxyHandler<object> {
+  // QuickJS takes twice as long to make an object whose class has field definitions, a base or `#` members.
+  declare readonly id: number;
+  declare type: LocalType;
+  declare readonly proxy: object;
+  declare private sheet: Sheet;
+  /** Its own values in the sheet follow this place. */
+  declare private start: number;
+  declare private bound: Map<string, Method> | undefined;
 
   constructor(id: number, type: LocalType) {
-    super();
     this.id = id;
     this.type = type;
     const { kind } = type;
-    this.proxy = new Proxy(kind === "array" || kind === "function" ? targets[kind] : targets.other, this);
+    const target = kind === "plain" ? {} : kind === "array" || kind === "function" ? targets[kind] : targets.other;
+    this.proxy = new Proxy(target, this);
+    this.sheet = blank;
+    this.start = 0;
+  }
+
+  get [handleKey](): this {
+    return this;
   }
 
   /** Whether a cell has lately read its row. */
   get isLoaded(): boolean {
-    return this.#epoch === cache.epoch;
+    return this.sheet.epoch === cache.epoch;
   }
 
   /** Lets go of what it has read. */
   drop(): void {
-    this.#epoch = 0;
-    this.#layout &&= undefined;
-    this.#values = none;
+    this.guard();
+    if (this.sheet !== wide) this.sheet = blank;
   }
 
-  get(_: object, key: string | symbol, receiver: unknown): unknown {
-    if (key === handleKey) return this;
+  /** Has reads go through the trap again. */
+  guard(): void {
+    this.get ??= Handle.prototype.get;
+  }
+
+  get(target: object, key: string | symbol, receiver: unknown): unknown {
+    const { sheet } = this;
+    const at = sheet.epoch === cache.epoch && !this.type.isLent ? sheet.places?.[key] : undefined;
+    if (at === undefined) return key === handleKey ? this : this.read(key, receiver);
+    const value = sheet.values[this.start + at];
+    if (typeof value === "symbol") return this.value(sheet.values, this.start + at, key as string);
+    if (--sheet.coldReads < 0) this.unguard(target);
+    return value;
+  }
+
+  /** Puts the row in the proxy's target and takes the trap away until the cache expires. That makes a read five times as quick. */
+  private unguard(target: object): void {
+    const { sheet, start, type } = this;
+    const { keys, values } = sheet;
+    if (type.kind !== "plain" || type.prototype !== Object.prototype || sheet.places?.[protoKey]) return;
+    for (let at = 1; at <= keys.length; at++) if (typeof values[start + at] === "symbol") return;
+    const copy = target as Record<string | symbol, unknown>;
+    if (copy[handleKey]) for (const key of Object.keys(copy)) delete copy[key];
+    copy[handleKey] = this;
+    for (let at = 0; at < keys.length; at++) copy[keys[at] as string] = values[start + at + 1];
+    (this as ProxyHandler<object>).get = undefined;
+    unguarded.push(this);
+  }
+
+  private read(key: string | symbol, receiver: unknown): unknown {
     const { kind, members, prototype, name, isLent } = this.type;
     if (key === Symbol.hasInstance && kind === "function") {
       return (value: object): boolean =>
@@ -116,17 +164,17 @@ export class Handle extends Proxied implements ProxyHandler<object> {
     if (typeof key === "symbol") return Reflect.get(prototype, key, receiver);
     if (key === "prototype" && kind === "function") throw new TypeError("A cell cannot extend a class of the host's.");
     const member = kind === "plain" ? undefined : members.get(key);
-    if (member === "method") return this.#method(key);
+    if (member === "method") return this.method(key);
     if (member === "accessor") return request("get", [this.proxy, key]);
     if (isLent && !member && key !== "then" && !(isCollection(kind) && key in prototype)) {
       const value = request("get", [this.proxy, key]);
       if (value !== undefined) return value;
     }
     if (kind === "plain" || member) {
-      const layout = this.#load();
-      const at = layout?.get(key);
-      if (at) return this.#value(this.#values, this.#start + at, key);
-      const value = layout && !member ? undefined : request("get", [this.proxy, key], member ? {} : quiet);
+      const places = this.load();
+      const at = places?.[key];
+      if (at) return this.value(this.sheet.values, this.start + at, key);
+      const value = places && !member ? undefined : request("get", [this.proxy, key], member ? {} : quiet);
       if (value !== undefined) return value;
     } else if (kind === "function" && key === "name") return name;
     else if (kind === "opaque" && !(key in prototype) && !probes.has(key)) {
@@ -139,10 +187,12 @@ export class Handle extends Proxied implements ProxyHandler<object> {
 
   set(_: object, key: string | symbol, value: unknown): boolean {
     if (typeof key === "symbol") return false;
-    const at = this.#load()?.get(key);
-    const [values, start] = [this.#values, this.#start];
+    const at = this.load()?.[key];
+    const { start } = this;
+    const { values } = this.sheet;
     const isData = at && !this.type.isLent ? values[start + at] !== unread : this.type.kind === "plain";
     request("set", [this.proxy, key, value], isData ? quiet : {});
+    this.guard();
     if (at && isData) values[start + at] = value;
     else this.drop();
     return true;
@@ -162,19 +212,19 @@ export class Handle extends Proxied implements ProxyHandler<object> {
     const { members, prototype } = this.type;
     if (key in prototype) return true;
     if (this.type.isLent && typeof key === "string") return request("has", [this.proxy, key]);
-    return typeof key === "string" && ((members.get(key) ?? "field") !== "field" || this.#owns(key));
+    return typeof key === "string" && ((members.get(key) ?? "field") !== "field" || this.owns(key));
   }
 
   ownKeys(): string[] {
-    if (!this.#load()) Handle.fill([this], request("row", [this.proxy], raw));
-    return [...(this.#layout as Layout).keys()];
+    if (!this.load()) Handle.fill([this], request("row", [this.proxy], raw));
+    return [...this.sheet.keys];
   }
 
-  getOwnPropertyDescriptor(target: object, key: string | symbol): PropertyDescriptor | undefined {
-    if (typeof key === "symbol" || !this.#owns(key)) return undefined;
-    const at = this.#load()?.get(key);
-    const held = at ? this.#values[this.#start + at] : later;
-    const get = (): unknown => this.get(target, key, this.proxy);
+  getOwnPropertyDescriptor(_: object, key: string | symbol): PropertyDescriptor | undefined {
+    if (typeof key === "symbol" || !this.owns(key)) return undefined;
+    const at = this.load()?.[key];
+    const held = at ? this.sheet.values[this.start + at] : later;
+    const get = (): unknown => this.read(key, this.proxy);
     // Listing the keys must not run getters, nor fetch what is large.
     const rest =
       held === later || held === unread ? { get, set: (): void => undefined } : { value: held, writable: true };
@@ -207,25 +257,27 @@ export class Handle extends Proxied implements ProxyHandler<object> {
 
   protected invoke(name: string, args: unknown[]): unknown {
     if (name === "then") return request<Promise<unknown>>("await", [this.proxy]).then(...(args as []));
-    return request("call", [this.proxy, name, ...args]);
+    args.unshift(this.proxy, name);
+    return request("call", args);
   }
 
-  #method(name: string): Method {
-    this.#bound ??= new Map();
-    let method = this.#bound.get(name);
+  private method(name: string): Method {
+    this.bound ??= new Map();
+    let method = this.bound.get(name);
     if (!method) {
       method = Object.defineProperty((...args: unknown[]) => this.invoke(name, args), "name", { value: name });
       methods.set(method, { owner: this, name });
-      this.#bound.set(name, method);
+      this.bound.set(name, method);
     }
     return method;
   }
 
-  #owns(key: string): boolean {
-    return this.#load()?.has(key) ?? request<boolean>("has", [this.proxy, key], quiet);
+  private owns(key: string): boolean {
+    const places = this.load();
+    return places ? key in places : request<boolean>("has", [this.proxy, key], quiet);
   }
 
-  #value(values: unknown[], at: number, key: string): unknown {
+  private value(values: unknown[], at: number, key: string): unknown {
     const value = values[at];
     if (typeof value !== "symbol") return value;
     if (value === unread) return request("get", [this.proxy, key]);
@@ -234,8 +286,8 @@ export class Handle extends Proxied implements ProxyHandler<object> {
   }
 
   /** Objects that arrived together tend to be read together, so each miss fetches more of its neighbours than the last. */
-  #load(): Layout | null | undefined {
-    if (this.#epoch === cache.epoch || this.#layout === null) return this.#layout;
+  private load(): Sheet["places"] {
+    if (this.sheet.epoch === cache.epoch || this.sheet === wide) return this.sheet.places;
     batch.size = batch.epoch === cache.epoch ? Math.min(batch.size * 2, maxPage) : 1;
     batch.epoch = cache.epoch;
     const stale: Handle[] = [];
@@ -244,31 +296,29 @@ export class Handle extends Proxied implements ProxyHandler<object> {
     for (let id = this.id - (this.id % batch.size), end = id + batch.size; id < end; id++) {
       const other = id === this.id ? this : entry(id);
       if (!(other instanceof Handle) || other.type !== this.type) continue;
-      if (other.#epoch === cache.epoch || other.#layout === null) continue;
+      if (other.sheet.epoch === cache.epoch || other.sheet === wide) continue;
       if (stale[stale.length - 1]?.id === id - 1) (runs[runs.length - 1] as number)++;
       else runs.push(id, 1);
       stale.push(other);
     }
     Handle.fill(stale, request("rows", runs, raw));
-    return this.#layout;
+    return this.sheet.places;
   }
 
   /** Gives each handle its row. One that is up to date keeps its own, which a write may have changed since. */
   static fill(handles: readonly Handle[], wire: Wire): void {
     const epoch = useCache();
     const flat = wire as unknown[];
-    let layout: Layout = new Map();
-    let at = 0;
-    for (const handle of handles) {
+    let sheet = blank;
+    for (let index = 0, at = 0; index < handles.length; index++) {
+      const handle = handles[index] as Handle;
       const keys = flat[at] as string[] | 0 | null;
-      if (keys) layout = new Map(keys.map((key, place) => [key, place + 1]));
-      if (handle.#epoch !== epoch || !handle.#layout) {
-        handle.#layout = keys === null ? null : layout;
-        handle.#values = flat;
-        handle.#start = at;
-        handle.#epoch = epoch;
+      if (keys) sheet = sheetOf(keys, flat, epoch);
+      if (handle.sheet.epoch !== epoch) {
+        handle.sheet = keys === null ? wide : sheet;
+        handle.start = at;
       }
-      for (const end = ++at + (keys === null ? 0 : layout.size); at < end; at++) {
+      for (const end = ++at + (keys === null ? 0 : sheet.keys.length); at < end; at++) {
         if (typeof flat[at] === "object") flat[at] = decode(flat[at]);
       }
     }

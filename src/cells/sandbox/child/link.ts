@@ -41,6 +41,13 @@ export const cells = new Map<number, Cell & Owner>();
 
 /** What has been read from the host holds until this changes: when host code has run, or the event loop has turned. */
 export const cache = { epoch: 1, isUsed: false };
+/** What must be told of that change, since it is read without a look at the epoch. */
+export const unguarded: { guard(): void }[] = [];
+
+export function expireCache(): void {
+  cache.epoch++;
+  while (unguarded.length > 0) unguarded.pop()?.guard();
+}
 
 export function useCache(): number {
   if (!cache.isUsed) {
@@ -48,7 +55,7 @@ export function useCache(): number {
     setImmediate(() => {
       collect();
       cache.isUsed = false;
-      cache.epoch++;
+      expireCache();
     });
   }
   return cache.epoch;
@@ -68,12 +75,9 @@ interface How<T> {
 
 let isComparing = false;
 
-function compose(
-  operation: string,
-  args: readonly unknown[],
-  { isQuiet, encoder = codec.encoder() }: How<unknown>,
-): string {
-  const compares = !isQuiet && !isComparing;
+function compose(operation: string, args: readonly unknown[], how: How<unknown>): string {
+  const encoder = how.encoder ?? codec.encoder();
+  const compares = !how.isQuiet && !isComparing;
   try {
     const wires = args.map(encoder.encode);
     // A getter of the cell's can ask the host something in the middle of this.
@@ -95,7 +99,7 @@ function reserveStack(frames: number): number {
   return frames > 0 ? reserveStack(frames - 1) + 1 : 0;
 }
 
-export function request<T = unknown>(operation: string, args: readonly unknown[], how: How<T> = {}): T {
+export function request<T = unknown>(operation: string, args: readonly unknown[], how: How<T> = loud): T {
   reserveStack(platform.spareFrames);
   send(compose(operation, args, how));
   return answer(how);
@@ -134,15 +138,19 @@ export function collect(): void {
 
 function answer<T>(how: How<T>): T {
   for (;;) {
-    const [status, wire, patches, types, starts, isWidened]: Reply = JSON.parse(platform.receive());
-    codec.learn(types);
-    if (!how.isQuiet || isWidened || status === "call") cache.epoch++;
+    // QuickJS takes as long over destructuring a list, or looping over an empty one, as over ten calls.
+    const reply: Reply = JSON.parse(platform.receive());
+    const { 0: status, 1: wire, 2: patches, 3: types, 4: starts, 5: isWidened } = reply;
+    if (types.length > 0) codec.learn(types);
+    if (!how.isQuiet || isWidened || status === "call") expireCache();
     let value: unknown;
     if (status === "call") value = (wire as Wire[]).map(decode);
-    else value = status === "ok" && how.read ? how.read(wire) : decode(wire);
-    const calls = starts.map((call) => call.map(decode));
-    for (const patch of patches) twins.apply(patch, decode);
-    for (const call of calls) start(call);
+    else value = status === "ok" && how.read ? how.read(wire) : codec.decode(wire);
+    if (starts.length + patches.length > 0) {
+      const calls = starts.map((call) => call.map(decode));
+      for (const patch of patches) twins.apply(patch, decode);
+      for (const call of calls) start(call);
+    }
     if (status === "throw") throw value;
     if (status === "ok") {
       if (!how.isQuiet && !isComparing) codec.tidy();
@@ -168,6 +176,7 @@ function composeFailure(error: unknown): string {
   }
 }
 
+const loud = {};
 export const quiet = { isQuiet: true };
 /** Gives the answer as it came. */
 export const raw = { isQuiet: true, read: (wire: Wire): Wire => wire };

@@ -12,7 +12,7 @@ export const awaited = new Map<unknown, { resolve(value: unknown): void; reject(
 
 export function decode(wire: Wire): unknown {
   if (typeof wire !== "object" || wire === null) return wire;
-  const [tag, id] = wire as Wire[];
+  const { 0: tag, 1: id } = wire as Wire[];
   if (typeof tag === "number") return id === undefined ? find(tag) : handle(tag, id as number).proxy;
   if (tag === "later") return later;
   if (tag === "unread") return unread;

@@ -1,11 +1,14 @@
 // The objects that both sides can name.
-import { define } from "../protocol.ts";
+import { define, handleKey } from "../protocol.ts";
 import { Twins } from "../twins.ts";
 
 /** A stand-in that a cell sees only through its proxy. */
-export abstract class Proxied {
-  abstract readonly proxy: object;
+export interface Proxied {
+  readonly proxy: object;
+  readonly [handleKey]: unknown;
 }
+
+const isProxied = (standIn: object): standIn is Proxied => handleKey in standIn;
 
 /** Sent as something that the host cannot look into, and can only hand back. */
 export class Kept {
@@ -45,15 +48,23 @@ export function entry(id: number): object | undefined {
 
 export function find(id: number): unknown {
   const found = id > 0 ? entry(id) : undefined;
-  if (found) return found instanceof Proxied ? found.proxy : found;
+  if (found) return isProxied(found) ? found.proxy : found;
   const own = held.get(id);
   return own instanceof Kept ? own.value : own;
 }
 
 export function keep(id: number, standIn: object): void {
+  // One gap would turn the list into a hash table for good in QuickJS.
+  while (standIns.length < id) standIns.push(undefined);
   if (standIns[id] === undefined) fresh.push(id);
   standIns[id] = standIns[id] === undefined ? standIn : new WeakRef(standIn);
-  if (!(standIn instanceof Proxied)) ids.set(standIn, id);
+  if (!isProxied(standIn)) ids.set(standIn, id);
+}
+
+/** A quicker `keep`, for a handle whose id is the first after all that are known. */
+export function keepNext<StandIn extends Proxied>(standIn: StandIn): StandIn {
+  fresh.push(standIns.push(standIn) - 1);
+  return standIn;
 }
 
 export function hold(id: number, value: unknown): void {

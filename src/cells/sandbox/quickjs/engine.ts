@@ -10,6 +10,8 @@ const spareBytes = 768 * 1024;
 const stackBytes = 4 * 2 ** 20;
 /** Kept for the C code that runs between QuickJS's checks of the depth. */
 const stackMarginBytes = 2 ** 20;
+/** An answer of this length is most likely a page of rows. */
+const pageChars = 8192;
 
 export interface EngineOptions {
   wasm: WebAssembly.Module;
@@ -166,12 +168,26 @@ export class Engine {
     return value ?? this.#vm.undefined;
   }
 
+  /** QuickJS looks for cycles whenever its heap has grown by half, which is in vain while it grows by the host's rows. */
+  #makeRoom(): void {
+    const vm = this.#vm;
+    const wanted = Math.min(vm.getAllocatedSize() + 2 ** 22, this.#options.memoryBytes / 4);
+    vm.gcThreshold = Math.max(vm.gcThreshold, wanted);
+    // The allocator grows the memory in small steps, each of which costs V8 as much as a large one.
+    const exports = vm._getExports();
+    exports.wasm_free(exports.wasm_malloc(2 ** 22));
+  }
+
   #natives(): Record<keyof Natives, HostFunction> {
     const { send, receive, web } = this.#options.natives;
     const text = (value: JSValueHandle | undefined): string => (value?.isString ? value.toString() : "");
     return {
       send: (line) => this.#give(void send(text(line))),
-      receive: () => this.#give(this.#vm.newString(receive())),
+      receive: () => {
+        const line = receive();
+        if (line.length > pageChars) this.#makeRoom();
+        return this.#give(this.#vm.newString(line));
+      },
       evaluate: (code, filename) => this.#give(this.#vm.evalCode(text(code), text(filename))),
       collectGarbage: () => this.#give(void this.#vm.runGC()),
       now: () => this.#give(this.#vm.newNumber(process.uptime() * 1000)),

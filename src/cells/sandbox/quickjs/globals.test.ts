@@ -71,7 +71,8 @@ const cells = {
     structuredClone({ day, pattern: /a/gi, map: new Map([[{}, new Set([1n])]]), bytes: bytes(1, 2), holes: [1, , 3], no: undefined, zero: -0 })
     const loop = { list: [] }; loop.list.push(loop, loop); const copy = structuredClone(loop); [copy !== loop, copy.list[0] === copy, copy.list[1] === copy]
     class Point { x = 1; get y() { return 2 } }; const error = structuredClone(new RangeError("far", { cause: 1 })); [structuredClone(new Point()), error instanceof RangeError, error.message, error.cause]
-    [() => 1, Symbol(), { f() {} }, new WeakMap(), Promise.resolve()].map((value) => thrown(() => structuredClone(value)))`,
+    [() => 1, Symbol(), { f() {} }, new WeakMap(), Promise.resolve()].map((value) => thrown(() => structuredClone(value)))
+    const { buffer } = bytes(1, 2); [structuredClone(buffer, { transfer: [buffer] }).byteLength, buffer.byteLength]`,
   bytes: String.raw`
     [new TextEncoder().encode("aé€😀\ud800"), new TextEncoder().encodeInto("aé€", new Uint8Array(4))]
     [new TextDecoder().decode(bytes(239, 187, 191, 97, 255)), new TextDecoder("utf-16le").decode(bytes(97, 0).buffer), thrown(() => new TextDecoder("utf-8", { fatal: true }).decode(bytes(255))), thrown(() => new TextDecoder("none"))]

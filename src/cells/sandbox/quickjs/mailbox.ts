@@ -8,6 +8,9 @@ const filled = 1;
 const watched = 2;
 const headerBytes = 16;
 const lineBytes = 65_536;
+/** To be woken takes longer than a quick answer. */
+const spinMs = 0.06;
+const mostSkips = 256;
 
 /** Shared memory for one short line at a time, which crosses in a tenth of the time that a port takes. */
 class Lane {
@@ -44,6 +47,9 @@ export class Mailbox<In, Out> {
   readonly #outgoing: Lane;
   /** The other end hears of messages from its event loop too, and so must be told of a line in the lane. */
   readonly #rings: boolean;
+  /** How many waits are still to go without a spin, and how many did after the last spin that was in vain. */
+  #skips = 0;
+  #backoff = 0;
 
   constructor(port: MessagePort, incoming: SharedArrayBuffer, outgoing: SharedArrayBuffer, { rings = false } = {}) {
     this.#port = port;
@@ -74,21 +80,29 @@ export class Mailbox<In, Out> {
     return this.#incoming.read();
   }
 
-  /** Undefined once `deadline` has passed. It spins for `spinMs` first, since to be woken takes longer than a quick answer. */
-  take(deadline: number, spinMs = 0): In | string | undefined {
+  /** Undefined once `deadline` has passed. */
+  take(deadline: number): In | string | undefined {
     const { header } = this.#incoming;
     for (;;) {
       const seen = Atomics.load(header, count);
       const message = this.takeLine() ?? receiveMessageOnPort(this.#port)?.message;
       if (message === null) continue;
       if (message !== undefined) return message;
-      const now = performance.now();
-      if (now >= deadline) return undefined;
-      const spinUntil = Math.min(now + spinMs, deadline);
+      if (performance.now() >= deadline) return undefined;
       Atomics.store(header, watched, 1);
-      while (Atomics.load(header, count) === seen && performance.now() < spinUntil);
-      if (Atomics.load(header, count) === seen) Atomics.wait(header, count, seen, deadline - performance.now());
+      if (!this.#spin(seen)) Atomics.wait(header, count, seen, deadline - performance.now());
       Atomics.store(header, watched, 0);
     }
+  }
+
+  /** Says whether a message came. On a busy machine a spin keeps the other side from its core, so failures make them rare. */
+  #spin(seen: number): boolean {
+    if (this.#skips-- > 0) return false;
+    const { header } = this.#incoming;
+    for (const end = performance.now() + spinMs; Atomics.load(header, count) === seen && performance.now() < end; );
+    const hasCome = Atomics.load(header, count) !== seen;
+    this.#backoff = hasCome ? 0 : Math.min(2 * this.#backoff + 1, mostSkips);
+    this.#skips = this.#backoff;
+    return hasCome;
   }
 }

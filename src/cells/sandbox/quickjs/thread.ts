@@ -1,4 +1,3 @@
-import { availableParallelism } from "node:os";
 import { MessageChannel, Worker } from "node:worker_threads";
 import { messageOf } from "../../../values/errors.ts";
 import { laneMemory, Mailbox } from "./mailbox.ts";
@@ -9,7 +8,6 @@ const resourceLimits = { maxOldGenerationSizeMb: 512, stackSizeMb: 64 };
 
 /** A question that comes this soon after an answer is probably one of many. */
 const closeMs = 0.25;
-const spinMs = availableParallelism() > 1 ? 0.1 : 0;
 /** The longest that a guest's questions keep the host from its event loop. */
 const burstMs = 2;
 
@@ -53,7 +51,7 @@ export class Thread {
 
   /** Blocks for the next message. Undefined once `deadline` has passed. */
   take(deadline: number): Report | string | undefined {
-    return this.#mailbox.take(deadline, spinMs);
+    return this.#mailbox.take(deadline);
   }
 
   /** Interrupts the guest that is running, which is then reported as asleep or lost. */
@@ -74,7 +72,7 @@ export class Thread {
       const before = this.#answeredAt;
       this.#onMessage(message);
       if (!isClose || this.#answeredAt === before || this.#answeredAt - start > burstMs) return;
-      message = this.take(this.#answeredAt + spinMs);
+      message = this.take(this.#answeredAt + closeMs);
     }
   }
 }

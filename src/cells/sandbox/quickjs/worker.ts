@@ -1,5 +1,4 @@
 // A worker thread: it runs one guest at a time, from when the host wakes it until it has nothing to do.
-import { availableParallelism } from "node:os";
 import { workerData } from "node:worker_threads";
 import { maxMessageBytes } from "../protocol.ts";
 import { causeOf, Engine } from "./engine.ts";
@@ -9,7 +8,6 @@ import { answer } from "./natives.ts";
 
 /** A guest that always has another task goes back to the host after this many, so that it hears the news. */
 const tasksInARow = 16;
-const spinMs = availableParallelism() > 1 ? 0.1 : 0;
 
 const { port, toWorker, toHost, drop, engine: wasm, memoryBytes, start } = workerData as WorkerData;
 const mailbox = new Mailbox<Wake, Report>(port, toWorker, toHost, { rings: true });
@@ -31,7 +29,7 @@ function send(line: string): void {
 function receive(): string {
   if (!isAsking) breach ??= "waited for an answer to no question";
   // The host follows a drop with an empty line, so this never waits in vain.
-  const line = shouldStop() ? undefined : mailbox.take(Infinity, spinMs);
+  const line = shouldStop() ? undefined : mailbox.take(Infinity);
   if (shouldStop() || typeof line !== "string") throw new Error("The guest has been ended.");
   isAsking = false;
   return line;
