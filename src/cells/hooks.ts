@@ -16,6 +16,8 @@ export interface Hooks {
   chain(value: unknown, name: string): unknown;
   /** Around a timer, a promise or a list of them that `finish` need not wait for. */
   excuse(value: unknown): unknown;
+  /** Around an object that is given its prototype by hand. */
+  forge(value: unknown): unknown;
   /** Around `finish` where the top level calls it. */
   atTop(finish: unknown): unknown;
   /** Notes the line, for errors that have no stack. */

@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers";
 import { types } from "node:util";
 import { compileFunction } from "node:vm";
+import { forge } from "../values/forged.ts";
 import { isMedia } from "../values/media.ts";
 import { computing, type Meter, rest, thenRest } from "./clock.ts";
 import type { Cell, Outcome, Scope } from "./executor.ts";
@@ -190,6 +191,7 @@ export class Runtime {
         for (const work of [value].flat()) current().loose?.excuse(Object(work));
         return value;
       },
+      forge,
       atTop: (finish) => (finish === this.#finish ? (value: unknown) => this.#caller().finish(value, true) : finish),
       resume: (value, isTopLevel) => {
         current().check(isTopLevel);

@@ -127,6 +127,17 @@ export function calleeName(node: AnyNode | undefined): string {
   return callee.type === "MemberExpression" ? `${last(callee.object)}.${last(callee)}` : last(callee);
 }
 
+/** Whether an expression gives an object a prototype without running a constructor. */
+export function setsPrototype(node: AnyNode): boolean {
+  if (node.type === "CallExpression") return /^Object\.(create|setPrototypeOf)$/.test(calleeName(node));
+  return (
+    node.type === "ObjectExpression" &&
+    node.properties.some(
+      (one) => one.type === "Property" && one.key.type === "Identifier" && one.key.name === "__proto__",
+    )
+  );
+}
+
 /**
  * Whether a value is no work by itself, though it may be pending: a timer that settles the promise around it, the
  * entries of a race, or the work of a job.

@@ -14,6 +14,7 @@ import {
   lastExpressions,
   lineBreaks,
   mayFloat,
+  setsPrototype,
   variablesIn,
 } from "./syntax.ts";
 
@@ -91,7 +92,7 @@ class Rewriter {
     this.#path.push(node);
     this.#functionDepth += depth;
     let text = this.#statement(node, parent) ?? this.#expression(node, parent) ?? this.#splice(node);
-    text = this.#followed(node, text);
+    text = this.#followed(node, setsPrototype(node) ? `${hooks}.forge(${text})` : text);
     this.#functionDepth -= depth;
     this.#path.pop();
     // Rewritten statements may start with a bracket, so none can rely on automatic semicolons.

@@ -134,6 +134,17 @@ test.each<[string, unknown[], unknown[]]>([
       { tags: ["", "", ""] },
     ].map((patch) => ({ ...member, ...patch })),
   ],
+  [
+    "event",
+    [
+      { kind: "a", n: -1 },
+      { kind: "c", n: 0 },
+    ],
+    [
+      { kind: "a", n: 0 },
+      { kind: "b", n: 0, id: "x" },
+    ],
+  ],
   ["memberName", ["ab"], ["a"]],
   ["range", [{ from: 2, to: 1 }], [{ from: 1 }]],
 ])("the type of %s accepts what is valid, and nothing else", (path, valid, invalid) => {

@@ -10,7 +10,9 @@ import {
   type DeclaredAgent,
   type DeclaredCall,
   type Definition,
+  limited,
   type Property,
+  primitive,
   propertiesOf,
   reachable,
   refTo,
@@ -277,6 +279,8 @@ export class DescribedClass implements ClassContract {
     return {
       agent,
       values: call.values,
+      result: call.schema ? primitive("unknown") : limited(call.result, call.limits),
+      confirmUses: this.#layers.flatMap((layer) => layer.agent.confirmUses ?? []),
       named: new Map(named.map((definition) => [this.#names.of(definition), refTo(definition)])),
       all: reachable([...roots, ...others]).map(refTo),
       packages: this.#packages,

@@ -52,6 +52,7 @@ function substituted(shape: Shape, args: Arguments): Shape {
         })),
         indexes: shape.indexes.map(({ key, value }) => ({ key: inner(key), value: inner(value) })),
         calls: shape.calls.map((call) => inSignature(call, args)),
+        ...(shape.container && { container: inner(shape.container) }),
         ...(shape.yields && { yields: inner(shape.yields) }),
         ...(shape.constructs && { constructs: shape.constructs.map((call) => inSignature(call, args)) }),
       };

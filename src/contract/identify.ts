@@ -1,4 +1,6 @@
 import type { Member } from "../values/declared.ts";
+import { isForged } from "../values/forged.ts";
+import { cellMark } from "../values/outline.ts";
 import { isPromise, signaturesOf } from "./print.ts";
 import { type Definition, type Fingerprint, type ObjectShape, type Property, propertiesOf } from "./shape.ts";
 
@@ -14,7 +16,7 @@ export function classChain(prototype: object | null): LiveClass[] {
   if (prototype === null || prototype === Object.prototype) return [];
   const maker: unknown = Object.getOwnPropertyDescriptor(prototype, "constructor")?.value;
   const rest = classChain(Object.getPrototypeOf(prototype));
-  if (typeof maker !== "function") return rest;
+  if (typeof maker !== "function" || maker.prototype !== prototype) return rest;
   const name: unknown = Object.getOwnPropertyDescriptor(maker, "name")?.value;
   return [
     { prototype, name: typeof name === "string" ? name : "", text: Function.prototype.toString.call(maker) },
@@ -86,6 +88,7 @@ export class Registry {
   readonly #met = new Set<object>();
   readonly #fixed: { prototype: object; definition: Definition };
   readonly #minified: boolean;
+  readonly #genuine = new WeakMap<object, boolean>();
   #matches = new WeakMap<object, Definition[][]>();
   #members = new WeakMap<object, readonly Member[] | null>();
 
@@ -142,11 +145,21 @@ export class Registry {
 
   isInstance(value: unknown, of: Definition): boolean {
     const prototype: object | null = typeof value === "object" && value !== null ? Object.getPrototypeOf(value) : null;
-    if (!prototype) return false;
+    if (!prototype || isForged(value as object) || !this.#isGenuine(prototype)) return false;
     // Each unit that mentions a class has its own definition of it.
     const isSame = ({ class: print }: Definition): boolean =>
       print === of.class || (print?.name === of.name && print.partial !== of.class?.partial);
     return this.#chain(prototype).some((found) => found.some(isSame));
+  }
+
+  /** A cell can write a class with the name and the members of one of the developer's, or a subclass that overrides them. */
+  #isGenuine(prototype: object): boolean {
+    let isGenuine = this.#genuine.get(prototype);
+    if (isGenuine === undefined) {
+      isGenuine = classChain(prototype).every(({ text }) => !text.includes(cellMark));
+      this.#genuine.set(prototype, isGenuine);
+    }
+    return isGenuine;
   }
 
   readonly membersOf = (instance: object): readonly Member[] | undefined => {

@@ -50,8 +50,8 @@ export interface Signature {
   returns: Shape;
   /** It runs a schema on its arguments itself, so their `refined` types may be taken unchecked. */
   parses?: true;
-  /** It calls `this.act()` or `this.predict()`, so its result is a model's work. */
-  delegates?: true;
+  /** It calls `this.act()` or `this.predict()`, and does `only` that or other work too. */
+  delegates?: "only" | "partly";
 }
 
 export interface Property {
@@ -82,6 +82,8 @@ export interface ObjectShape {
   instance?: Shape;
   /** What looping over it gives. */
   yields?: Shape;
+  /** The array, map or set that a class extends. */
+  container?: Shape;
   /** The classes in an intersection, of which the value must be an instance. */
   classes?: Shape[];
 }
@@ -260,6 +262,7 @@ export function childrenOf(shape: Shape): Shape[] {
         ]),
         ...(shape.instance ? [shape.instance] : []),
         ...(shape.classes ?? []),
+        ...(shape.container ? [shape.container] : []),
         ...(shape.yields ? [shape.yields] : []),
       ];
     default:

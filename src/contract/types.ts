@@ -1,7 +1,7 @@
 import type { MembersOf } from "../values/declared.ts";
 import type { JsonSchema } from "../values/message.ts";
 import type { Packages } from "./packages/index.ts";
-import type { Definition, Property, Shape } from "./shape.ts";
+import type { ConfirmUse, Definition, Property, Shape } from "./shape.ts";
 import type { ValidatorContext } from "./validator.ts";
 
 export type Checked = { ok: true; value: unknown } | { ok: false; problems: string[] };
@@ -60,6 +60,9 @@ export interface CallShapes {
   /** `this`. */
   readonly agent: Shape;
   readonly values: readonly Property[];
+  /** What `finish` takes. It is `unknown` if a schema may turn that into the call's type. */
+  readonly result: Shape;
+  readonly confirmUses: readonly ConfirmUse[];
   /** The reachable types that have a name, by the name that the model reads. */
   readonly named: ReadonlyMap<string, Shape>;
   /** Every reachable type, and the subclasses that no type mentions. */

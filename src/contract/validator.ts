@@ -382,6 +382,7 @@ export class Validator {
     const isEmpty = known.size + indexes.length === 0;
     const fits = (value: unknown): boolean => {
       if (isCallable) return typeof value === "function";
+      if (shape.yields && !has(value, Symbol.iterator) && !has(value, Symbol.asyncIterator)) return false;
       if (isEmpty) return value !== null && value !== undefined && !(value instanceof Promise);
       // With no required member, only its kind sets a record apart from a promise or a Map.
       if (required.length === 0) return Object.prototype.toString.call(value) === "[object Object]";

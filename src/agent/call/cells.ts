@@ -10,6 +10,7 @@ import { type Media, toMediaPart } from "../../values/media.ts";
 import type { MediaPart } from "../../values/message.ts";
 import { follow, onAbort, untilAborted } from "../../values/signal.ts";
 import { type CellFrame, currentFrame, within } from "../control/frame.ts";
+import { Guards } from "../control/guards.ts";
 import { type CellReport, compose } from "../control/middleware.ts";
 import type { Call } from "./call.ts";
 import { Invocations } from "./invoke.ts";
@@ -36,6 +37,7 @@ export class Cells {
   readonly #checker: Checker | undefined;
   readonly #takeShown: () => Media[];
   readonly #variables: SavedVariables;
+  readonly #guards: Guards;
   readonly #invocations: Invocations;
   #refusedCode: string | undefined;
   /** For each cell that is no job, what makes one of the work that it has not awaited. */
@@ -46,15 +48,17 @@ export class Cells {
   #result: Result | undefined;
 
   static async open(call: Call): Promise<Cells> {
-    return new Cells(call, await openScope(call, refuseFinishInJob));
+    const guards = new Guards(call.plan.shapes, [call.place.fields.agent, call.task.values]);
+    return new Cells(call, await openScope(call, refuseFinishInJob), guards);
   }
 
-  private constructor(call: Call, { executor, checker, takeShown }: OpenScope) {
+  private constructor(call: Call, { executor, checker, takeShown }: OpenScope, guards: Guards) {
     this.#call = call;
     this.#executor = executor;
     this.#checker = checker;
     this.#takeShown = takeShown;
     this.#variables = new SavedVariables(call, executor);
+    this.#guards = guards;
     this.#invocations = new Invocations(call);
   }
 
@@ -116,7 +120,7 @@ export class Cells {
     log.emit({ type: "cell.start", id, code });
     await log.flush();
     callSignal.throwIfAborted();
-    const unawaited = new Unawaited(this.#invocations.frameFor(id));
+    const unawaited = new Unawaited(this.#guards.around(this.#invocations.frameFor(id)));
     const { frame } = unawaited;
     const controller = new AbortController();
     const { signal } = controller;

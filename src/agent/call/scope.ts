@@ -1,5 +1,6 @@
 import type { Checker } from "../../cells/check/index.ts";
 import type { Executor, Scope } from "../../cells/executor.ts";
+import { assertMakeable } from "../../contract/makeable.ts";
 import { classesOn } from "../../contract/shape.ts";
 import type { ClassContract } from "../../contract/types.ts";
 import type { Typing } from "../../contract/typing/typing.ts";
@@ -32,6 +33,8 @@ export async function openScope(call: Call, beforeFinish: () => void): Promise<O
   const { cellSeconds, outputChars } = call.limiter.limits;
   const declared = await untilAborted(fields.declareMembers(), call.signal);
   for (const [object] of fields.declaredAtRunTime()) typing.trust(object);
+  if (plan.shapes && imports.length + Object.keys(declared).length === 0)
+    assertMakeable(plan.shapes, task.contract, task.values);
   const classes = (plan.shapes ? classesOn(plan.shapes.agent) : []).map(({ name, field, type }) => {
     const value: unknown = Reflect.get(fields.agent, field);
     typing.declare(value, type);

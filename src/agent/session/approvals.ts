@@ -32,7 +32,9 @@ export function approvalLog(place: Place, thread: string, emit: (event: NewEvent
     emit,
     flush: () => session.log.flush(),
     nameOf: ({ target, name }) =>
-      target === fields.agent ? name : `${fields.nameOf(target) ?? target.constructor?.name}.${name}`,
+      target === fields.agent
+        ? name
+        : `${fields.nameOf(target) ?? (typeof target === "function" ? target : target.constructor)?.name}.${name}`,
     // The agent and its fields' objects change all the time, and the method's name already says which they are.
     hashOf: ({ target, args }) =>
       fingerprint(Object.values(fields.anchors()).includes(target) ? args : [target, ...args], {

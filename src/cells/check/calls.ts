@@ -64,7 +64,10 @@ function resultOf(
   const target =
     callee.type === "MemberExpression" ? walk.member(callee, owner, scope, use) : walk.visit(callee, scope);
   if (global) return globalResult(global, args);
-  if (node.type === "NewExpression") return unknown;
+  if (node.type === "NewExpression") {
+    const constructors = objectOf(target)?.constructs ?? [];
+    return constructors.length > 0 ? declaredCall(walk, node, constructors, args) : unknown;
+  }
   const [self, another] = valuesOf(owner);
   if (callee.type === "MemberExpression" && self && !another && samples[kindOf(self)]) {
     const method = keyOf(callee) ?? "";

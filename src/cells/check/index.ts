@@ -1,3 +1,4 @@
+import { classesOn, field } from "../../contract/shape.ts";
 import type { CallShapes } from "../../contract/types.ts";
 import { type CheckedCell, checkCell } from "./cell.ts";
 import { withRuntimeMembers } from "./runtime-members.ts";
@@ -21,7 +22,8 @@ export interface Checker {
 
 /** Opens the check for one call. Whatever goes wrong inside it, the cell runs. */
 export function openChecker({ shapes, imports, fields }: CheckOptions): Checker {
-  const earlier = new EarlierCells(shapes.values);
+  const classes = classesOn(shapes.agent).map(({ name, type }) => field(name, type));
+  const earlier = new EarlierCells([...classes, ...shapes.values]);
   const complete = withRuntimeMembers(shapes, fields);
   let last: { code: string; checked: CheckedCell } | undefined;
   return {

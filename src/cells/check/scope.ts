@@ -18,7 +18,7 @@ export class EarlierCells {
 
   /** A cell that is still running may declare its variables later than it was checked. */
   has(name: string): boolean {
-    return this.#variables.has(name);
+    return this.#variables.has(name) || this.#values.has(name);
   }
 
   get(name: string): Shape {

@@ -13,8 +13,8 @@ import {
   type DeclaredCall,
   field,
   type Property,
+  propertiesOf,
   reachable,
-  refTo,
   type Shape,
   type Unit,
 } from "../shape.ts";
@@ -60,7 +60,8 @@ export async function readUnit(
     const confirms = new ConfirmReader(reader, [...new Set([file, ...files.near, ...files.tagged])]);
     for (const agent of agents) {
       const values = agent.calls.flatMap((call) => call.values.map(({ type }) => type));
-      const members = reachable([refTo(agent.self), ...values]).flatMap((one) => reader.shown.get(one) ?? []);
+      const own = propertiesOf(agent.self).flatMap(({ type, given }) => (given ? [] : type));
+      const members = [agent.self, ...reachable([...own, ...values])].flatMap((one) => reader.shown.get(one) ?? []);
       const uses = await confirms.usesFrom([...new Set(members)].sort((a, b) => a.pos - b.pos));
       if (uses.length > 0) agent.confirmUses = uses;
       others.push(...new Set(uses.flatMap(({ owner }) => owner ?? [])));

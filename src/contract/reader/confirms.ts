@@ -1,7 +1,7 @@
 /** Follows the developer's code from all that a cell can call, to find the `@confirm` methods that it calls in turn. */
 import { type ClassLikeDeclaration, ModifierFlags, type Node, type SourceFile, SyntaxKind } from "typescript/ast";
 import * as is from "typescript/ast/is";
-import type { Symbol as TsSymbol } from "typescript/async";
+import { SymbolFlags, type Symbol as TsSymbol, type Type } from "typescript/async";
 import { isLibrary } from "../files.ts";
 import type { ConfirmUse } from "../shape.ts";
 import { type Holder, holderOf, type Running } from "./holders.ts";
@@ -118,13 +118,20 @@ export class ConfirmReader {
     const members = (receiver && this.#members.get(name)) || [];
     if (!receiver || members.length === 0) return [];
     const type = await (await checker.getTypeAtLocation(receiver)).getNonNullableType();
+    const symbol = await type.getSymbol();
+    const base = symbol && symbol.flags & SymbolFlags.Class ? symbol : undefined;
     const fitting = members.map(async (member) => {
       const instance = await instanceType(checker, member.parent as ClassLikeDeclaration);
-      return !hasModifier(member, ModifierFlags.Static) && (await checker.isTypeAssignableTo(instance, type))
-        ? member
-        : [];
+      const fits = base ? await this.#descends(instance, base) : await checker.isTypeAssignableTo(instance, type);
+      return fits && !hasModifier(member, ModifierFlags.Static) ? member : [];
     });
     return (await Promise.all(fitting)).flat();
+  }
+
+  async #descends(type: Type, base: TsSymbol): Promise<boolean> {
+    if ((await type.getSymbol())?.id === base.id) return true;
+    const bases = await basesOf(this.#reader, type);
+    return (await Promise.all(bases.map((one) => this.#descends(one, base)))).includes(true);
   }
 
   async #isConfirmed(node: Node): Promise<boolean> {

@@ -10,11 +10,12 @@ import { partsOf } from "./syntax.ts";
 const structured = TypeFlags.Object | TypeFlags.Intersection | TypeFlags.Union;
 
 /** Whether a hint can only be of a primitive or a literal. */
-const isScalar = ({ kind, node, members }: Written): boolean =>
+const isScalar = ({ kind, node, name, members }: Written): boolean =>
   kind === "schema"
     ? !members
     : kind === "plain" &&
-      (node.kind <= SyntaxKind.LastKeyword ||
+      (name !== undefined ||
+        node.kind <= SyntaxKind.LastKeyword ||
         [SyntaxKind.LiteralType, SyntaxKind.TemplateLiteralType, SyntaxKind.TypeOperator].includes(node.kind));
 
 /** Whether a hint has a name or constraints for the primitive that it may stand for. */
@@ -48,7 +49,7 @@ export class Fit {
   /** `isExact` says that each option is the whole type, so that a value need only fit one of them. */
   async of(hint: Hint): Promise<{ options: Hint; isExact: boolean }> {
     if (!(this.#type.flags & structured)) return { options: await this.#scalar(hint), isExact: true };
-    const options = await this.#structured(hint);
+    const options = await this.#tagged(await this.#structured(hint));
     if (options.length < 2 || !keyOf(options)) return { options, isExact: false };
     const exact = await Promise.all(options.map((option) => this.#isExact(option)));
     return { options, isExact: exact.every(Boolean) };
@@ -64,6 +65,29 @@ export class Fit {
   async swallowed(option: Written): Promise<Type | undefined> {
     if (this.#type.flags & structured || option.kind === "schema") return undefined;
     return (await this.#isExact(option)) ? undefined : this.#lookup.type(option.node);
+  }
+
+  /** Of a union's objects, those that can have the type's literal members, and a schema's only if it has the same keys. */
+  async #tagged(options: Hint): Promise<Hint> {
+    if (options.length < 2 || !keyOf(options) || !this.#type.isObjectType() || (await this.#isList())) return options;
+    const members = await this.#type.getProperties();
+    const types = await this.#lookup.checker.getTypeOfSymbol(members);
+    const fits = options.map(async (option) => {
+      const keys = option.members;
+      if (keys && (keys.size !== members.length || members.some(({ name }) => !keys.has(name)))) return false;
+      const clashes = members.map(async ({ name }, index) => {
+        const type = types[index];
+        if (!type?.isLiteralType()) return false;
+        const hints = new Hints(this.#lookup);
+        const tags = await hints.leaves((await hints.member([option], name)).hint);
+        const isOther = (tag: Written): boolean =>
+          tag.kind === "plain" && tag.name !== undefined && tag.name !== String(type.value);
+        return tags.length > 0 && tags.every(isOther);
+      });
+      return !(await Promise.all(clashes)).includes(true);
+    });
+    const verdicts = await Promise.all(fits);
+    return verdicts.includes(true) ? options.filter((_, index) => verdicts[index]) : options;
   }
 
   async #isExact(option: Written): Promise<boolean> {
@@ -112,7 +136,7 @@ export class Fit {
   }
 
   async #structured(all: Hint): Promise<Hint> {
-    const hint = all.filter((option) => !isScalar(option));
+    const hint = all.filter((option) => !isScalar(option) || this.#type.isIntersectionType());
     const exact = hint.length > 1 ? await Promise.all(hint.map((option) => this.#isExact(option))) : [];
     const found = hint
       .filter((_, index) => exact[index] || !exact.includes(true))

@@ -59,7 +59,8 @@ export function keyOf(hint: Hint): string {
     keys.set(option, key);
     return key;
   });
-  return parts.some(Boolean) ? parts.join("|") : "";
+  // `Cents | -1` and `Cents | undefined` may be of one checked type too.
+  return parts.some(Boolean) ? parts.map((key, index) => key || hint[index]?.node.getText()).join("|") : "";
 }
 
 function ownKey(option: Written): string {

@@ -279,8 +279,13 @@ export class Hints {
     if (symbol.flags & SymbolFlags.TypeParameter) return [];
     const schema = inferredSchema(symbol, given);
     if (schema) return schemaHint(this.#lookup, schema);
-    const args = await Promise.all((given ?? []).map((arg) => this.ofType(arg, scope)));
+    let args = await Promise.all((given ?? []).map((arg) => this.ofType(arg, scope)));
     if (declaredIn(symbol, platformFile)) return this.#builtin(node, symbol.name, args);
+    if (!declaredIn(symbol, /\/node_modules\//)) {
+      // A default is an argument too, and must tell this hint from others.
+      const generic = (await this.#lookup.declarations(symbol)).find((one) => partsOf(one).typeParameters);
+      if (generic) args = [...(await this.#bound(generic, args)).values()];
+    }
     if (!(symbol.flags & SymbolFlags.TypeAlias)) return [written("named", node, { symbol, args })];
     // A package's generic types are slow to follow, and matter only if they are given something that has constraints.
     const isIdle = args.length > 0 && declaredIn(symbol, /\/node_modules\//) && !args.some((arg) => keyOf(arg));

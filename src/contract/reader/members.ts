@@ -1,6 +1,7 @@
 import { ModifierFlags, type Node, SyntaxKind } from "typescript/ast";
 import { CheckFlags, SymbolFlags, type Symbol as TsSymbol, type Type } from "typescript/async";
 import { LacunaError } from "../../values/errors.ts";
+import { instantiated } from "../generics.ts";
 import { combined } from "../limits.ts";
 import { signaturesOf } from "../print.ts";
 import {
@@ -18,6 +19,7 @@ import { builtinBase, isBrand } from "./brands.ts";
 import { allOf, argumentOf, type Hint, written } from "./hint.ts";
 import { Hints } from "./hints.ts";
 import { type Doc, docOf, hasTag } from "./jsdoc.ts";
+import { asUsed } from "./loose.ts";
 import { constrained, functionIn, signatureOf, type TypeSource } from "./signatures.ts";
 import { declaredIn, hasModifier, isAgentBase, isClass, memberDoc, nameOf, partsOf, platformFile } from "./syntax.ts";
 
@@ -88,6 +90,7 @@ export async function objectOf(reader: TypeSource, type: Type, definition: Defin
     classesIn(reader, type),
     yieldedBy(reader, symbols, hint),
   ]);
+  const container = definition.class && (await containerOf(reader, bases, hint));
   reader.show(
     definition,
     instance
@@ -104,6 +107,7 @@ export async function objectOf(reader: TypeSource, type: Type, definition: Defin
     ...(instance && { instance: withoutArguments(await reader.shape(instance)) }),
     ...(classes.length > 0 && { classes }),
     ...(yields && { yields }),
+    ...(container && { container }),
   };
 }
 
@@ -126,6 +130,21 @@ export async function basesOf({ lookup }: Pick<TypeSource, "lookup">, type: Type
     ...extended,
     ...(await Promise.all((clause?.types ?? []).map((one) => lookup.checker.getTypeAtLocation(one)))),
   ];
+}
+
+/** The array, map or set that a class extends. */
+async function containerOf(reader: TypeSource, [base]: readonly Type[], hint: Hint): Promise<Shape | undefined> {
+  const symbol = await base?.getSymbol();
+  if (!base || !symbol) return undefined;
+  const inner = await new Hints(reader.lookup).bases(hint);
+  if (declaredIn(symbol, platformFile))
+    return /^(Array|Map|Set)$/.test(symbol.name) ? reader.shape(base, inner) : undefined;
+  const container = await containerOf(reader, await basesOf(reader, base), []);
+  const between = container && (await reader.shape(base, inner));
+  // The container's arguments may be the type parameters of the class in between.
+  return container && between?.kind === "ref"
+    ? instantiated({ ...between, to: { ...between.to, type: container } })
+    : container;
 }
 
 async function classesIn(reader: TypeSource, type: Type): Promise<Shape[]> {
@@ -226,7 +245,7 @@ async function memberOf(
     name,
     form,
     optional,
-    type: optional ? withoutUndefined(shape) : shape,
+    type: optional ? withoutUndefined(shape) : readonly && shape.kind === "primitive" ? shape : asUsed(shape, node),
     readonly: readonly || nodes.some(isPrivate),
     confirm: docs.some((doc) => hasTag(doc, "confirm")),
     given: inherited || (isClass(node?.parent) && isAgentBase(node.parent)),

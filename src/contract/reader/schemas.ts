@@ -132,6 +132,12 @@ async function started(lookup: Lookup, call: CallExpression, name: string, read:
   if (name === "int") return [written("schema", call, { name: "number", limits: { integer: "" } })];
   if (isText && Object.hasOwn(formats, name))
     return chained(lookup, call, name, [written("schema", call, { name: "string" })], read);
+  if (first && /^(literal|enum|picklist)$/.test(name)) {
+    const list = is.isArrayLiteralExpression(first) ? first.elements : [first];
+    const values = await Promise.all(list.map((value) => lookup.literals(value)));
+    if (values.every(({ length }) => length === 1))
+      return list.map((value, index) => written("plain", value, { name: String(values[index]) }));
+  }
   if (plain.test(name)) return [written("schema", call)];
   if (neutral.test(name) || name === "lazy") return read(first);
   if (/^((strict|loose)O|o)bject$/.test(name)) {

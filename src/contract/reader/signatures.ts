@@ -16,6 +16,7 @@ import type { Hint, Scope } from "./hint.ts";
 import { Hints } from "./hints.ts";
 import { type Doc, docOf, noDoc } from "./jsdoc.ts";
 import type { Lookup } from "./lookup.ts";
+import { asUsed } from "./loose.ts";
 import { declarationDoc, descendants, isCall, nameOf, partsOf } from "./syntax.ts";
 
 /** What reading an object's members needs: the compiler, and a way to read each member's own type. */
@@ -72,7 +73,7 @@ export async function signatureOf(reader: TypeSource, signature: TsSignature, hi
       for (const other of implementationOf(node)) read.parameters = constrained(read, other, false).parameters;
       const [implementation = node] = implementationOf(node);
       if (parses(implementation)) read.parses = true;
-      if (delegates(implementation)) read.delegates = true;
+      if (delegates(implementation)) read.delegates = worksToo(implementation) ? "partly" : "only";
     });
   }
   return read;
@@ -89,7 +90,7 @@ async function parameterOf(reader: TypeSource, symbol: TsSymbol, rest: boolean, 
   const name = symbol.name.replace(/^__(\d+)$/, "arg$1");
   return {
     name,
-    type: await reader.shape(type, await new Hints(reader.lookup).ofDeclaration(node, scope)),
+    type: asUsed(await reader.shape(type, await new Hints(reader.lookup).ofDeclaration(node, scope)), node),
     optional: !rest && (marked || untyped || initializer !== undefined),
     rest,
   };
@@ -116,6 +117,14 @@ function delegates(node: Node): boolean {
   const isOnThis = (call: Node): boolean =>
     isCall(call) && partsOf(call.expression).expression?.kind === SyntaxKind.ThisKeyword;
   return descendants(node).some(isOnThis);
+}
+
+function worksToo(node: Node): boolean {
+  const isWork = (part: Node): boolean =>
+    is.isNewExpression(part) ||
+    (is.isCallExpression(part) && !isCall(part)) ||
+    (is.isPropertyAccessExpression(part) && !isCall(part.parent));
+  return descendants(node).some(isWork);
 }
 
 /** The JSDoc of a function, which for an unnamed one stands before what holds it. */

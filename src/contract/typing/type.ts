@@ -65,6 +65,9 @@ export class Type {
     const { shape, limits } = unwrapped(named, outer);
     const ofPackage = outerPackage ?? this.source.packageOf(named) ?? this.source.packageOf(shape);
     if (shape.kind === "union") return shape.of.flatMap((member) => this.#spread(member, limits, ofPackage));
+    const own = shape.kind === "ref" ? instantiated(shape) : undefined;
+    if (own?.kind === "object" && own.container)
+      return [new Form(this, shape, limits, ofPackage), ...this.#spread(own.container, limits, ofPackage)];
     const isScalar = shape.kind === "literal" || shape.kind === "template" || shape.kind === "primitive";
     return isScalar && !isPrimitive(shape, "any", "unknown", "object")
       ? []
