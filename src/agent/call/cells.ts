@@ -120,7 +120,8 @@ export class Cells {
     log.emit({ type: "cell.start", id, code });
     await log.flush();
     callSignal.throwIfAborted();
-    const unawaited = new Unawaited(this.#guards.around(this.#invocations.frameFor(id)));
+    const guarded = this.#guards.around(this.#invocations.frameFor(id));
+    const unawaited = new Unawaited(this.#guards.byType(guarded, this.#call.typing));
     const { frame } = unawaited;
     const controller = new AbortController();
     const { signal } = controller;

@@ -1,10 +1,14 @@
 // Guards the `@confirm` methods that the developer's own code calls on a cell's behalf, which the contract lists.
-import type { ConfirmUse } from "../../contract/shape.ts";
+
+import { isBarePromise } from "../../";
+import { type ConfirmUse, propertiesOf, type Shape } from "../../contract/shape.ts";
 import type { CallShapes } from "../../contract/types.ts";
+import { explore } from "../../contract/typing/checks.ts";
+import type { Typing } from "../../contract/typing/typing.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { ancestors, isCollection, isObject, itemsOf, kindOf, own, reachable } from "../../values/walk.ts";
 import type { CellFrame, Invocation } from "./frame.ts";
-import { guardMethods } from "./intercept.ts";
+import { guardMethods, guardReachable } from "./intercept.ts";
 
 export class Guards {
   readonly #shapes: CallShapes | undefined;
@@ -20,6 +24,29 @@ export class Guards {
     this.#guard([...this.#open], []);
     const unguarded = [...this.#open].find(({ on, holder }) => on === "nothing" || holder === undefined);
     if (unguarded) throw new LacunaError("contract", refusal(unguarded));
+  }
+
+  /**
+   * For inline cells, which no membrane stands before: guards the objects that only an interface says have a `@confirm`
+   * method, among the roots and in what methods return.
+   */
+  byType(frame: CellFrame, typing: Typing): CellFrame {
+    const isTagged = (shape: Shape): boolean =>
+      shape.kind === "ref" && !shape.to.class && propertiesOf(shape.to).some(({ confirm }) => confirm);
+    const { invoke, check } = frame;
+    if (!check || !this.#shapes?.all.some(isTagged)) return frame;
+    const guarded = (value: unknown): unknown => {
+      if (isBarePromise(value)) return value.then(guarded);
+      explore([value], typing);
+      guardReachable([value], typing.membersOf);
+      return value;
+    };
+    guarded(this.#roots);
+    return {
+      ...frame,
+      invoke: (invocation, member, run) => guarded(invoke(invocation, member, run)),
+      check: (invocation, run) => guarded(check(invocation, run)),
+    };
   }
 
   /** Guards what each method may call just before a cell runs it, since an earlier one may have made the object. */

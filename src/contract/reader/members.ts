@@ -106,8 +106,7 @@ export async function objectOf(reader: TypeSource, type: Type, definition: Defin
     ...(constructors.length > 0 && { constructs }),
     ...(instance && { instance: withoutArguments(await reader.shape(instance)) }),
     ...(classes.length > 0 && { classes }),
-    ...(yields && { yields }),
-    ...(container && { container }),
+    ...(container ? { container } : yields && { yields }),
   };
 }
 
