@@ -1,4 +1,6 @@
+import type { PackageType } from "../../contract/packages/type.ts";
 import { Checks } from "../../contract/typing/checks.ts";
+import type { Typing } from "../../contract/typing/typing.ts";
 import { notes } from "../../prompt/wording.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { preview } from "../../values/preview.ts";
@@ -42,7 +44,9 @@ export class Invocations {
     if (isInline) this.#checkReachable([fields.agent, task.values]);
     let count = 0;
     const invoke: CellFrame["invoke"] = (invocation, member, run) => {
-      if (log.isClosed) return run();
+      // A package's own code calls its client's methods too, with arguments that may hold its key.
+      const lent = this.#call.typing.lentOf(invocation.target);
+      if (log.isClosed || (lent && !isInline && !lent.isCalled)) return run();
       const isLogged = ++count <= loggedPerCell;
       const typed = isInline ? this.#checked(invocation) : isLogged ? this.#typed(invocation) : undefined;
       const method = (): unknown => {
@@ -66,6 +70,8 @@ export class Invocations {
   /** Refuses bad arguments, and returns what gives the result its type. */
   #checked({ target, name, args }: Invocation): (result: unknown) => unknown {
     const { typing, plan } = this.#call;
+    const lent = typing.lentOf(target);
+    if (lent) return (result) => lentResult(typing, lent.type.member(target, name) ?? lent.type, result);
     if (!typing.claimsOf(target)) typing.claim(target);
     const types = this.#checks.call(target, name, args);
     const meet = (value: unknown): void => {
@@ -174,4 +180,14 @@ function lateMiddleware(method: string): LacunaError {
     "invalid",
     `An async middleware changed the outcome of ${method}, which is synchronous and had already returned. Make the method async, or the middleware synchronous.`,
   );
+}
+
+/** Gives the result of a package's method its type before the log shows it. */
+function lentResult(typing: Typing, method: PackageType, result: unknown): unknown {
+  typing.lend(result, { type: method.outcome("call"), origin: "outcome" });
+  if (!isBarePromise(result)) return result;
+  return result.then((value) => {
+    typing.settled(result, value);
+    return value;
+  });
 }

@@ -221,11 +221,12 @@ export class Handles {
     const entries = outline.keys.map((key): [string, unknown] => [key, outline.read(key)]);
     if (typeof code === "string" || typeof code === "number") entries.push(["code", code]);
     this.#open.add(error);
-    const shown = entries.filter(([key, value]) => key !== "message" && value !== unread);
+    const rest = this.#access.isLent(error) ? this.#access.packages.restOf(error) : [];
+    const shown = entries.filter(([key, value]) => key !== "message" && value !== unread && !rest.includes(key));
     for (const [key, value] of shown) this.#access.typing.follow(error, key, value);
     const encoded = shown.flatMap(([key, value]) => [key, this.encode(value)]);
     this.#open.delete(error);
-    return [...head, ...encoded];
+    return [...head, ...encoded, ...rest.flatMap((key) => [key, ["later"]])];
   }
 
   #abort(signal: AbortSignal): Promise<unknown> {

@@ -5,7 +5,7 @@ import { isWithheld, type Lent } from "../../contract/typing/lent.ts";
 import type { Typing } from "../../contract/typing/typing.ts";
 import type { Outline } from "../../values/outline.ts";
 import { isSecret } from "../../values/secrets.ts";
-import { isObject, isPlain } from "../../values/walk.ts";
+import { ancestors, isObject, isPlain, own } from "../../values/walk.ts";
 import { VisibleCopies, type Write } from "./visible-copies.ts";
 
 export type Callable = (...args: unknown[]) => unknown;
@@ -60,11 +60,15 @@ export class PackageAccess {
     const type = asMethod ?? this.#lent(callee).type;
     const { values, functions, writeBack } = this.#copies.of(args);
     for (const callback of functions) this.#callbacks.set(callback, type);
+    const owner = asMethod && this.#lent(self as object);
     let result: unknown;
     try {
+      if (owner) owner.isCalled = true;
       result = isNew ? Reflect.construct(callee, values) : Reflect.apply(callee, asMethod && self, values);
     } catch (error) {
       throw this.thrownBy(callee, error);
+    } finally {
+      if (owner) owner.isCalled = false;
     }
     this.#typing.lend(this.handedOut(result), { type: type.outcome("call"), origin: "outcome" });
     if (!writeBack) return result;
@@ -107,6 +111,17 @@ export class PackageAccess {
     }
   }
 
+  /** The members of a package's error that a copy of its fields would miss: its methods and getters. */
+  restOf(error: Error): string[] {
+    const holders = [error, ...ancestors(error)].filter((one) => one !== Error.prototype && one !== Object.prototype);
+    const names = new Set(holders.flatMap((holder) => Object.getOwnPropertyNames(holder)));
+    const isCopied = (key: string): boolean =>
+      key in Error.prototype ||
+      /^(stack|cause)$/.test(key) ||
+      (Object.keys(error).includes(key) && own(error, key) !== undefined);
+    return [...names].filter((key) => !isCopied(key) && this.#memberType(error, key));
+  }
+
   /** What a preview shows: a value such as a decimal or an id as its text, and anything else without its methods. */
   outline(object: object, general: Outline): Outline {
     if (general.kind !== "record" || types.isNativeError(object) || object instanceof Error) return general;
@@ -122,7 +137,7 @@ export class PackageAccess {
     try {
       const method = this.#memberType(object, "toString") && Reflect.get(object, "toString");
       const text: unknown = typeof method === "function" ? Reflect.apply(method, object, []) : undefined;
-      return typeof text === "string" && text !== "[object Object]" && !isSecret("", text) ? text : undefined;
+      return typeof text === "string" && !/^\[object \w+\]$/.test(text) && !isSecret("", text) ? text : undefined;
     } catch {
       return undefined;
     }

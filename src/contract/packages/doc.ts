@@ -77,7 +77,7 @@ function fileOf(symbol: TsSymbol | undefined): string | undefined {
 }
 
 function withoutPaths(text: string): string {
-  return text.replace(/import\("[^"]*"\)\./g, "").replace(/(?<=import\(")[^"]*\/node_modules\//g, "");
+  return text.replace(/import\("[^"]*"\)\.|<ArrayBufferLike>/g, "").replace(/(?<=import\(")[^"]*\/node_modules\//g, "");
 }
 
 function cut(text: string, chars: number): string {
@@ -136,6 +136,8 @@ class Writer {
     const lines: string[] = [];
     const said = new Set<string>();
     let count = 0;
+    // Of many overloads, the short ones are the usual ones.
+    if (signatures.length > 8) signatures.sort((a, b) => a.parameters.length - b.parameters.length);
     for (const signature of signatures) {
       if (lines.join("").length > budget.signatures) break;
       const prose = cut(docOf(signature.declaration?.resolve()).text, budget.prose) || this.prose(symbol);

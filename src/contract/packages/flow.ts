@@ -30,6 +30,8 @@ export function possible({ checker, compiler }: Declarations, given: readonly Ty
       open ||= isGeneric(type);
     } else if (type.flags & TypeFlags.InstantiableNonPrimitive) {
       open ||= !(type.isTypeParameter() && type.isThisType);
+      const usual = type.isTypeParameter() ? type.getDefault() : undefined;
+      if (usual) add(usual, depth + 1);
       const bound = checker.getBaseConstraintOfType(type);
       if (bound && bound !== type) add(bound, depth + 1);
     }

@@ -95,7 +95,7 @@ export class LazyType implements PackageType {
   member(object: object, name: string): PackageType | undefined {
     if (isData(object)) {
       const declared = this.declared(name);
-      const isSettings = declared !== undefined && isSettingsName(name) && revealsSecret(object, name);
+      const isSettings = isSettingsName(name) && declared !== undefined && revealsSecret(object, name);
       if (declared === "hidden" || isSettings || name === "__proto__") return undefined;
       return declared ?? this.#indexed(name) ?? this.package.unknown;
     }
@@ -152,9 +152,12 @@ export class LazyType implements PackageType {
   #undeclared(object: object, name: string): LazyType | "hidden" | undefined {
     const { unknown } = this.package;
     if (isLanguages(object, name)) return undefined;
+    // Every type has these, so packages seldom declare their own. A name such as `content-type` is a key, not a member.
+    if (name === "toString" || name === "valueOf" || (name.includes("-") && Object.hasOwn(object, name)))
+      return unknown;
     // The object may be of a subclass, or of a class that a type parameter stood for.
     for (const type of this.package.classesOf(object)) {
-      const declared = type.declared(name);
+      const declared = type.declared(name) ?? type.#indexed(name);
       if (declared) return declared;
     }
     // Errors are given fields such as `code` and `status` as they are made, which few packages declare.

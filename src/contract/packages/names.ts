@@ -1,7 +1,8 @@
 // The rule for an object whose type is not known: go by the names in its package's declarations.
 import { types } from "node:util";
-import { ancestors, isPlain, nameOfClass } from "../../values/walk.ts";
+import { ancestors, isObject, isPlain, nameOfClass, own } from "../../values/walk.ts";
 import type { PackageNames } from "./origin.ts";
+import { isData } from "./visibility.ts";
 
 /** A comment, the start of a declaration, or a member with its modifiers. */
 const token =
@@ -52,11 +53,13 @@ function bareName(prototype: object): string {
 const setOf = (names: string): Set<string> => new Set(names.split(" "));
 
 export class KnownNames {
+  readonly #hasNames: boolean;
   readonly #public: Set<string>;
   readonly #hidden: Set<string>;
   readonly #classes: Map<string, { visible: Set<string>; hidden: Set<string> }>;
 
   constructor(names: PackageNames) {
+    this.#hasNames = names.public.trim() !== "";
     this.#public = setOf(names.public);
     this.#hidden = setOf(names.classes.map(([, , hidden]) => hidden).join(" "));
     this.#classes = new Map(
@@ -74,7 +77,10 @@ export class KnownNames {
     if (types.isProxy(object) && (isPlain(object) || !Object.hasOwn(object, name))) return true;
     if (Object.hasOwn(object, name)) {
       if (typeof object === "function" || isPlain(object)) return this.#public.has(name);
-      return !chain[0] && this.#public.has(name) && !this.#hidden.has(name);
+      // No declaration knows the class, as with a driver's result that another package passes on. Its data shows.
+      const value = own(object, name);
+      const isKnown = this.#public.has(name) || (this.#hasNames && (!isObject(value) || isData(value)));
+      return !chain[0] && isKnown && !this.#hidden.has(name);
     }
     const holder = ancestors(object).find((prototype) => Object.hasOwn(prototype, name));
     // What Node's classes pass on, such as `on` and `pipe`, is in no package's declarations.

@@ -1,6 +1,6 @@
 // Many clients declare their keys public: `openai.apiKey`, `pool.options.password`. These rules hide them anyway.
 import { types } from "node:util";
-import { isObject, isPlain, own } from "../../values/walk.ts";
+import { isObject, isPlain, nameOfClass, own } from "../../values/walk.ts";
 
 const secretWord =
   /(passw(or)?d|passphrase|^pass|secret|token|credentials?|authorization|^auth|connectionString|(api|secret|access|private|admin|account|signing|master|service|auth|license)[_-]?key(Id)?)$/i;
@@ -19,15 +19,18 @@ export function isSettingsName(name: string): boolean {
 
 /** Whether a member of a package's object is a credential, gives one out, or holds settings that include one. */
 export function revealsSecret(object: object, name: string): boolean {
+  if (name === "toString" || name === "toJSON") return holdsSecret(object);
   if (!isSecretName(name) && !isSettingsName(name)) return !types.isProxy(object) && hasPassword(own(object, name));
   const value = read(object, name);
   if (typeof value === "function") return secretGetter.test(name);
-  return isSecret(name, value) || (isObject(value) && isPlain(value) && holdsSecret(value));
+  return isSecret(name, value) || (isObject(value) && (isPlain(value) || /headers$/i.test(name)) && holdsSecret(value));
 }
 
 /** Whether settings include a credential, at any of their first levels. */
-export function holdsSecret(settings: object, depth = 0): boolean {
+function holdsSecret(settings: object, depth = 0): boolean {
   if (depth > 3 || types.isProxy(settings) || ArrayBuffer.isView(settings)) return false;
+  if (nameOfClass(Object.getPrototypeOf(settings)) === "Headers" && settings instanceof Headers)
+    return [...settings.keys()].some(isSecretName);
   return Object.getOwnPropertyNames(settings).some((name) => {
     const value = own(settings, name);
     if (typeof value === "function") return secretGetter.test(name);

@@ -1,6 +1,7 @@
 // What cells see of an object that a package made.
 import { isSecret } from "../../values/secrets.ts";
 import { isPlain, own } from "../../values/walk.ts";
+import { isSettingsName } from "../packages/secrets.ts";
 import type { PackageType } from "../packages/type.ts";
 
 export { isData } from "../packages/visibility.ts";
@@ -13,6 +14,8 @@ export interface Lender {
 
 export interface Lent extends Lender {
   isData: boolean;
+  /** Set while a confined cell calls one of its methods, as opposed to the package's own code. */
+  isCalled?: boolean;
 }
 
 /** Clients declare their keys and passwords as public members. A row that a query gave is the agent's own data. */
@@ -23,8 +26,12 @@ export function isWithheld({ origin }: Lent, object: object, key: string, value:
 /** The visible properties that the object itself holds. Undefined if those are all that it has. */
 export function lentKeys(lent: Lent, object: object): string[] | undefined {
   const isWhole = lent.isData;
-  if (isWhole && (lent.origin === "outcome" || !isPlain(object))) return undefined;
-  return Object.keys(object).filter(
-    (key) => !isWithheld(lent, object, key, own(object, key)) && (isWhole || lent.type.member(object, key)),
+  if (isWhole && !isPlain(object)) return undefined;
+  const keys = Object.keys(object);
+  // A reply may carry the settings that it was asked with.
+  const isAsked = (key: string): boolean => !isWhole || isSettingsName(key);
+  if (lent.origin === "outcome" && !keys.some(isAsked) && isWhole) return undefined;
+  return keys.filter(
+    (key) => !isWithheld(lent, object, key, own(object, key)) && (!isAsked(key) || lent.type.member(object, key)),
   );
 }

@@ -246,7 +246,7 @@ export class Handle implements Proxied, ProxyHandler<object> {
   apply(_: object, self: unknown, args: unknown[]): unknown {
     return request("apply", [
       this.proxy,
-      handleOf(self) || (types.isPromise(self) && ids.has(self)) ? self : undefined,
+      handleOf(self) || ((types.isPromise(self) || self instanceof Error) && ids.has(self)) ? self : undefined,
       ...args,
     ]);
   }

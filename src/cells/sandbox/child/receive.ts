@@ -28,7 +28,11 @@ export function decode(wire: Wire): unknown {
   } else keep(id, made);
   if (tag === "promise") addMembers(made, (wire as Wire[]).slice(3));
   if (tag === "error") {
-    for (const [key, value] of pairs(wire as Wire[], 4)) define(made, key as string, decode(value), key !== "cause");
+    for (const [key, held] of pairs(wire as Wire[], 4)) {
+      const value = decode(held);
+      if (value === later) readFromHost(made, key as string);
+      else define(made, key as string, value, key !== "cause");
+    }
   }
   return made;
 }
@@ -36,9 +40,11 @@ export function decode(wire: Wire): unknown {
 /** What a package has put on its promise, such as a loop over all pages, stays with the host. */
 function addMembers(promise: object, [isIterable, ...names]: Wire[]): void {
   if (isIterable) Reflect.set(promise, Symbol.asyncIterator, () => request("iterate", [promise, "asyncIterator"]));
-  for (const name of names as string[]) {
-    Object.defineProperty(promise, name, { get: () => request("get", [promise, name]), configurable: true });
-  }
+  for (const name of names as string[]) readFromHost(promise, name);
+}
+
+function readFromHost(object: object, name: string): void {
+  Object.defineProperty(object, name, { get: () => request("get", [object, name]), configurable: true });
 }
 
 function expect(ticket: Wire): Promise<unknown> {
