@@ -121,7 +121,7 @@ export class Cells {
     await log.flush();
     callSignal.throwIfAborted();
     const guarded = this.#guards.around(this.#invocations.frameFor(id));
-    const unawaited = new Unawaited(this.#guards.byType(guarded, this.#call.typing));
+    const unawaited = new Unawaited(this.#guards.byType(guarded, this.#call.typing), this.#invocations.isInternal);
     const { frame } = unawaited;
     const controller = new AbortController();
     const { signal } = controller;

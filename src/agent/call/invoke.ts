@@ -44,9 +44,7 @@ export class Invocations {
     if (isInline) this.#checkReachable([fields.agent, task.values]);
     let count = 0;
     const invoke: CellFrame["invoke"] = (invocation, member, run) => {
-      // A package's own code calls its client's methods too, with arguments that may hold its key.
-      const lent = this.#call.typing.lentOf(invocation.target);
-      if (log.isClosed || (lent && !isInline && !lent.isCalled)) return run();
+      if (log.isClosed || this.isInternal(invocation)) return run();
       const isLogged = ++count <= loggedPerCell;
       const typed = isInline ? this.#checked(invocation) : isLogged ? this.#typed(invocation) : undefined;
       const method = (): unknown => {
@@ -66,6 +64,12 @@ export class Invocations {
     };
     return { id: cellId, invoke, ...(isInline && { check }) };
   }
+
+  /** A package's own code calls its client's methods too, with arguments that may hold its key. */
+  readonly isInternal = ({ target }: Invocation): boolean => {
+    const lent = this.#call.typing.lentOf(target);
+    return lent !== undefined && !lent.isCalled && this.#call.plan.options.sandbox !== false;
+  };
 
   /** Refuses bad arguments, and returns what gives the result its type. */
   #checked({ target, name, args }: Invocation): (result: unknown) => unknown {

@@ -4,7 +4,7 @@ import { Loose } from "../../cells/loose.ts";
 import { uncaught } from "../../cells/unhandled.ts";
 import { messageOf } from "../../values/errors.ts";
 import { follow, onAbort } from "../../values/signal.ts";
-import { type CellFrame, currentFrame } from "../control/frame.ts";
+import { type CellFrame, currentFrame, type Invocation } from "../control/frame.ts";
 import type { JobRunner } from "./job.ts";
 import type { CallJobs } from "./job-lists.ts";
 
@@ -19,10 +19,13 @@ export class Unawaited {
   readonly #methods = new Loose((error) => this.#failures.push(`${uncaught} ${messageOf(error)}`));
   #runner: JobRunner | undefined;
 
-  constructor(frame: CellFrame) {
+  constructor(frame: CellFrame, isInternal: (invocation: Invocation) => boolean) {
     const invoke: CellFrame["invoke"] = (invocation, member, run) => {
       const result = frame.invoke(invocation, member, run);
-      if (types.isPromise(result) && !currentFrame().inJob) this.#methods.note(result, `${invocation.name}(…)`);
+      // Following a package's own kind of promise could start its work, or use up its reply.
+      const isWork = types.isPromise(result) && Object.getPrototypeOf(result) === Promise.prototype;
+      if (isWork && !currentFrame().inJob && !isInternal(invocation))
+        this.#methods.note(result, `${invocation.name}(…)`);
       return result;
     };
     this.frame = { ...frame, invoke };
