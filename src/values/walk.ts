@@ -30,6 +30,13 @@ export function isPlain(value: object): boolean {
   return prototype === Object.prototype || prototype === null;
 }
 
+/** A package's promise may have members of its own, or start its work only when it is awaited, so it is left alone. */
+export function isBarePromise(value: unknown): value is Promise<unknown> {
+  return (
+    value instanceof Promise && Object.getPrototypeOf(value) === Promise.prototype && Object.keys(value).length === 0
+  );
+}
+
 /** What an object is, whichever realm made it. An instance of a subclass has the kind of its built-in base. */
 export function kindOf(value: object): Kind {
   if (typeof value === "function") return "function";

@@ -4,7 +4,7 @@ import type { Typing } from "../../contract/typing/typing.ts";
 import { notes } from "../../prompt/wording.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { preview } from "../../values/preview.ts";
-import { isObject, reachable } from "../../values/walk.ts";
+import { isBarePromise, isObject, reachable } from "../../values/walk.ts";
 import { previewArgs } from "../control/approval.ts";
 import { type CellFrame, type Invocation, within } from "../control/frame.ts";
 import { checkMethods, guardReachable, watchMethods } from "../control/intercept.ts";
@@ -170,13 +170,6 @@ export class Invocations {
     if ("error" in outcome) throw outcome.error;
     return outcome.value;
   }
-}
-
-/** A package's promise may have members of its own, or start its work only when it is awaited, so it is left alone. */
-function isBarePromise(value: unknown): value is Promise<unknown> {
-  return (
-    value instanceof Promise && Object.getPrototypeOf(value) === Promise.prototype && Object.keys(value).length === 0
-  );
 }
 
 function lateMiddleware(method: string): LacunaError {

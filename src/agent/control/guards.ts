@@ -1,12 +1,20 @@
 // Guards the `@confirm` methods that the developer's own code calls on a cell's behalf, which the contract lists.
 
-import { isBarePromise } from "../../";
 import { type ConfirmUse, propertiesOf, type Shape } from "../../contract/shape.ts";
 import type { CallShapes } from "../../contract/types.ts";
 import { explore } from "../../contract/typing/checks.ts";
 import type { Typing } from "../../contract/typing/typing.ts";
 import { LacunaError } from "../../values/errors.ts";
-import { ancestors, isCollection, isObject, itemsOf, kindOf, own, reachable } from "../../values/walk.ts";
+import {
+  ancestors,
+  isBarePromise,
+  isCollection,
+  isObject,
+  itemsOf,
+  kindOf,
+  own,
+  reachable,
+} from "../../values/walk.ts";
 import type { CellFrame, Invocation } from "./frame.ts";
 import { guardMethods, guardReachable } from "./intercept.ts";
 
