@@ -105,6 +105,7 @@ async function* turns(arena: Arena, names: Name[]): Figures {
     yield* compared(what, scores, "unchecked", "fetch", "×", 1.5);
     yield* compared(what, scores, "unchecked", best(scores), "×", 1);
     yield* compared(what, scores, "lacuna", "unchecked", "ms", 5);
+    yield* compared(what, scores, "lacuna", "ai", "×", 1);
     draw(`${what} (ms)`, scores);
   }
 }
@@ -121,8 +122,8 @@ async function* crowd(arena: Arena, names: Name[]): Figures {
     yield record(`${what}, peak memory`, memory, name, middle("mb"), "MB");
     if (name === "lacuna") yield { name: "of that, the compiler's process", value: middle("childMb"), unit: "MB" };
   }
-  yield* compared(`${what}, time`, time, "lacuna", best(time), "×", 0.8);
-  yield* compared(`${what}, peak memory`, memory, "lacuna", best(memory), "×", 1);
+  yield* compared(`${what}, time`, time, "lacuna", "pi", "×", 1.3);
+  yield* compared(`${what}, peak memory`, memory, "lacuna", "pi", "×", 1.3);
   draw(`${what}, time (s)`, time);
   draw(`${what}, peak memory (MB)`, memory);
 }

@@ -43,6 +43,11 @@ export function installAiSdk(): string {
   return modulesWith("ai", { ai: packages.ai, zod: packages.zod });
 }
 
+/** The `node_modules` that holds Vercel's `run`. */
+export function installRun(): string {
+  return modulesWith("run", { run: "2.1.5" });
+}
+
 /** The Python that has NOOA. */
 export function installNooa(): string {
   return pythonWith("python", ["nooa==0.0.10", "litellm==1.114.2"]);

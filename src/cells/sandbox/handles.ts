@@ -1,4 +1,5 @@
 import { types } from "node:util";
+import { getHeapStatistics } from "node:v8";
 import { outlineOf, unread } from "../../values/outline.ts";
 import { onAbort } from "../../values/signal.ts";
 import { isObject, isPlain } from "../../values/walk.ts";
@@ -23,6 +24,11 @@ const rowTextChars = 500;
 /** No preview shows more of one object. */
 const shownItems = 400;
 const plainType: HandleType = { kind: "plain", name: "Object", members: [], protocols: [], isLent: false };
+
+function isHeapNearlyFull(): boolean {
+  const heap = getHeapStatistics();
+  return heap.used_heap_size > 0.75 * heap.heap_size_limit;
+}
 
 /** Ends the child: it broke the protocol or a cap. The message completes "The cell's sandbox …". */
 export class Breach extends Error {}
@@ -145,6 +151,9 @@ export class Handles {
     if (this.#given.size + this.#made.size > maxHandles) {
       throw new Breach(`held more than ${maxHandles} of the host's objects`);
     }
+    // A handle is small in the child, whose cap says nothing of the objects that it keeps alive here.
+    if (id % 64 === 0 && isHeapNearlyFull())
+      throw new Breach("held more of the host's objects than the host has memory for");
     this.#ids.set(object, id);
     return id;
   }

@@ -7,6 +7,8 @@ import { entry, forget, fresh, standIns, twins } from "./table.ts";
 
 /** Past this many properties, the oldest twins become plain copies. */
 const maxTwinWeight = 1_000_000;
+/** So few are mostly `this` and the call's values, and are not worth a collection. */
+const fewHandles = 4;
 const idsPerMessage = 20_000;
 
 let weak: number[] = [];
@@ -24,6 +26,7 @@ let isTidying = false;
 
 /** A handle is small here and its object may be large there, so this does not wait for the collector to feel the need. */
 export function tidyIfDue(): void {
+  if (fresh.length + weak.length <= fewHandles && twins.weight <= maxTwinWeight) return;
   // A sweep takes some 10 ms and 2 µs a handle, and gets about a twentieth of the time.
   const isDue = performance.now() - tidiedAt > 200 + (fresh.length + weak.length) / 25;
   const hasWork = fresh.length > 0 || unswept.hasRun;

@@ -1,8 +1,8 @@
 // One instance of QuickJS in a worker. Guests take turns in it: each is nothing but the contents of its memory.
-import { type HostFunction, type JSValueHandle, QuickJS, type QuickJSOptions } from "quickjs-wasi";
+import { type HostFunction, JSException, type JSValueHandle, QuickJS, type QuickJSOptions } from "quickjs-wasi";
+import { applyChanges, pageBytes, takeChanges } from "./changes.ts";
 import { type Entry, entryName, type Image, type Natives, type Saved } from "./messages.ts";
 
-const pageBytes = 4096;
 const wasmPageBytes = 65_536;
 /** Free heap in the image, so that a small guest never grows the memory, which cannot shrink again. */
 const spareBytes = 768 * 1024;
@@ -24,6 +24,8 @@ export class Engine {
   readonly #options: EngineOptions;
   #vm!: QuickJS;
   #image!: Image;
+  /** The memory holds the image, and no guest. */
+  #isPristine = false;
   /** What the last native function returned, which QuickJS has taken its own reference to by the next. */
   #returned: JSValueHandle | undefined;
 
@@ -56,29 +58,24 @@ export class Engine {
     const image = this.#image.memory;
     const byteLength = saved?.byteLength ?? image.byteLength;
     if (this.byteLength > byteLength) await this.#renew();
-    this.#memory.grow((byteLength - this.byteLength) / wasmPageBytes);
+    if (byteLength > this.byteLength) this.#memory.grow((byteLength - this.byteLength) / wasmPageBytes);
     // The library allocates these handles at their first use and keeps them, so they point into the last guest's heap.
     Object.assign(this.#vm, { _global: null, _undefined: null, _null: null, _true: null, _false: null });
+    this.#returned = undefined;
     const memory = new Uint8Array(this.#memory.buffer);
-    for (const [from, to] of this.#liveRanges(image.byteLength)) memory.set(image.subarray(from, to), from);
-    for (const [index, offset] of saved?.offsets.entries() ?? []) {
-      memory.set(saved?.pages.subarray(index * pageBytes, (index + 1) * pageBytes) ?? [], offset);
+    if (!this.#isPristine) {
+      for (const [from, to] of this.#liveRanges(image.byteLength)) memory.set(image.subarray(from, to), from);
     }
+    this.#isPristine = false;
+    if (saved) applyChanges(new Int32Array(memory.buffer), saved.changes);
   }
 
+  /** Takes the guest out of the memory. */
   save(): Saved {
-    const memory = Buffer.from(this.#memory.buffer);
-    const image = this.#image.memory;
-    const offsets: number[] = [];
-    for (const [from, to] of this.#liveRanges(memory.byteLength)) {
-      for (let at = from; at < to; at += pageBytes) {
-        const end = at + pageBytes;
-        if (end > image.byteLength || memory.compare(image, at, end, at, end) !== 0) offsets.push(at);
-      }
-    }
-    const pages = new Uint8Array(offsets.length * pageBytes);
-    for (const [index, at] of offsets.entries()) memory.copy(pages, index * pageBytes, at, at + pageBytes);
-    return { byteLength: memory.byteLength, offsets, pages };
+    this.#isPristine = true;
+    const { buffer } = this.#memory;
+    const changes = takeChanges(this.#image.memory, new Uint8Array(buffer), this.#liveRanges(buffer.byteLength));
+    return { byteLength: buffer.byteLength, changes };
   }
 
   /** Calls the guest, and then runs all the promise jobs that follow. */
@@ -114,6 +111,8 @@ export class Engine {
     vm.evalCode(`void new ArrayBuffer(${spareBytes})`).dispose();
     this.#give(undefined);
     vm.runGC();
+    // A collection writes to every object, so it is put off until the spare heap is nearly used.
+    vm.gcThreshold = vm.getAllocatedSize() + 0.75 * spareBytes;
     const { memory, stackPointer, runtimePtr, contextPtr } = vm.snapshot();
     const shared = new Uint8Array(new SharedArrayBuffer(memory.byteLength));
     shared.set(memory);
@@ -194,6 +193,12 @@ export class Engine {
       web: (json) => this.#give(this.#vm.newString(web(text(json)))),
     };
   }
+}
+
+/** Whether QuickJS itself threw what `enter` threw. It has then unwound its stack, and can take another guest. */
+export function isOrderly(error: unknown): boolean {
+  if (error instanceof JSException) error.handle.dispose();
+  return error instanceof JSException;
 }
 
 /** Completes "The cell's sandbox …" for what `enter` threw. */

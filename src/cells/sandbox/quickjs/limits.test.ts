@@ -96,20 +96,27 @@ test("many timers fire in the order in which they are due", async () => {
   expect(await run(code)).toBe("[2400, true]");
 });
 
-test("no worker keeps the process alive, even with a timer left in it", async () => {
+/** Runs each cell in a call of its own, in a process of its own. `self` is source text. */
+async function inProcess(self: string, cells: string[], ...flags: string[]) {
   const [sandbox, host] = ["../index.ts", "../fixtures/host.ts"].map((path) => new URL(path, import.meta.url));
   const program = `
     const [{ openQuickjs }, { scopeOf }] = await Promise.all([import("${sandbox}"), import("${host}")]);
-    for (const code of ["setInterval(() => {}, 1e5); 1", "2"]) {
-      const executor = await openQuickjs(scopeOf({}));
-      console.log((await executor.run(code).outcome).preview);
+    for (const code of ${JSON.stringify(cells)}) {
+      const executor = await openQuickjs(scopeOf(${self}));
+      const { preview, error } = await executor.run(code).outcome;
+      console.log(preview ?? error);
       await executor.close();
     }`;
-  const { stdout } = await promisify(execFile)(process.execPath, [
-    "--import=tsx",
-    "--input-type=module",
-    "-e",
-    program,
-  ]);
-  expect(stdout).toBe("1\n2\n");
+  const args = [...flags, "--import=tsx", "--input-type=module", "-e", program];
+  return (await promisify(execFile)(process.execPath, args)).stdout;
+}
+
+test("no worker keeps the process alive, even with a timer left in it", async () => {
+  expect(await inProcess("{}", ["setInterval(() => {}, 1e5); 1", "2"])).toBe("1\n2\n");
+});
+
+test("a cell cannot fill the host's heap with objects that it holds", async () => {
+  const cells = ["const kept = []; for (;;) kept.push(this.make())", "this.make().length"];
+  const told = await inProcess("{ make: () => Array(20_000).fill(0.5) }", cells, "--max-old-space-size=400");
+  expect(told).toMatch(/^The cell's sandbox held more of the host's objects than.*\n20000\n$/);
 });

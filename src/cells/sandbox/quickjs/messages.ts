@@ -1,6 +1,7 @@
 // What the host, a worker thread and the QuickJS inside it say to each other. The lines of the membrane's own protocol
 // travel as strings between the same ports.
 import type { MessagePort } from "node:worker_threads";
+import type { Changes } from "./changes.ts";
 
 /** What a worker gives the guest, as global functions that the guest takes away at once. */
 export interface Natives {
@@ -38,11 +39,10 @@ export interface Image {
   contextPtr: number;
 }
 
-/** A guest that no worker holds: the pages in which its memory differs from the image. */
+/** A guest that no worker holds: the words in which its memory differs from the image. */
 export interface Saved {
   byteLength: number;
-  offsets: number[];
-  pages: Uint8Array<ArrayBuffer>;
+  changes: Changes;
 }
 
 /** Lets a guest run until it has nothing to do. */

@@ -5,7 +5,7 @@ import type { Image, Report, Saved, WorkerData } from "./messages.ts";
 import { Thread } from "./thread.ts";
 
 /** Another worker starts when guests have waited this long and none has come free. */
-const patienceMs = 40;
+const patienceMs = 100;
 const mostWorkers = 64;
 /** A guest with more memory than this is too slow to move, and keeps its worker. */
 const movableBytes = 16 * 2 ** 20;
@@ -183,7 +183,8 @@ export class Pool {
 
   #hear(seat: Seat, message: Report | string): void {
     const { guest, leaving } = seat;
-    if (typeof message === "string") guest?.hear(message);
+    // No one will answer a guest that has been closed.
+    if (typeof message === "string") guest ? guest.hear(message) : seat.thread.dropGuest();
     else if (message.type === "image") this.#start = message.image;
     else if (message.type === "evicted") {
       seat.leaving = undefined;

@@ -41,7 +41,7 @@ export class Thread {
 
   wake(wake: Wake): void {
     Atomics.store(this.#drop, 0, 0);
-    this.#mailbox.post(wake, typeof wake.load === "object" ? wake.load.pages.buffer : undefined);
+    this.#mailbox.post(wake, typeof wake.load === "object" ? wake.load.changes.buffer : undefined);
   }
 
   send(line: string): void {

@@ -1,7 +1,7 @@
 // A worker thread: it runs one guest at a time, from when the host wakes it until it has nothing to do.
 import { workerData } from "node:worker_threads";
 import { maxMessageBytes } from "../protocol.ts";
-import { causeOf, Engine } from "./engine.ts";
+import { causeOf, Engine, isOrderly } from "./engine.ts";
 import { Mailbox } from "./mailbox.ts";
 import type { Report, Wake, WorkerData } from "./messages.ts";
 import { answer } from "./natives.ts";
@@ -19,7 +19,7 @@ let breach: string | undefined;
 const shouldStop = (): boolean => breach !== undefined || Atomics.load(drop, 0) === 1;
 
 function send(line: string): void {
-  if (isAsking) breach ??= "spoke out of turn";
+  if (isAsking && !shouldStop()) breach ??= "spoke out of turn";
   if (line.length > maxMessageBytes) breach ??= "sent a message that is too large";
   if (shouldStop()) throw new Error("The guest has been ended.");
   isAsking = true;
@@ -27,7 +27,7 @@ function send(line: string): void {
 }
 
 function receive(): string {
-  if (!isAsking) breach ??= "waited for an answer to no question";
+  if (!isAsking && !shouldStop()) breach ??= "waited for an answer to no question";
   // The host follows a drop with an empty line, so this never waits in vain.
   const line = shouldStop() ? undefined : mailbox.take(Infinity);
   if (shouldStop() || typeof line !== "string") throw new Error("The guest has been ended.");
@@ -42,6 +42,7 @@ function run(engine: Engine, { load, hasNews }: Wake): Report {
   for (let tasks = 0; wakeInMs < 0 && (tasks < tasksInARow || isAsking) && !shouldStop(); tasks++) {
     wakeInMs = engine.enter("step");
   }
+  if (shouldStop()) isAsking = false;
   if (isAsking) breach ??= "left a question open";
   if (breach) throw new Error(breach);
   return { type: "asleep", wakeInMs: Math.max(0, wakeInMs), byteLength: engine.byteLength };
@@ -57,13 +58,16 @@ async function main(): Promise<void> {
     mailbox.takeLine();
     if (wake.evict) {
       const saved = engine.save();
-      mailbox.post({ type: "evicted", saved }, saved.pages.buffer);
+      mailbox.post({ type: "evicted", saved }, saved.changes.buffer);
     }
     try {
       if (wake.load) await engine.load(wake.load === "new" ? undefined : wake.load);
       mailbox.post(run(engine, wake));
     } catch (error) {
-      return mailbox.post({ type: "lost", how: breach ?? causeOf(error) });
+      const wasDropped = breach === undefined && shouldStop() && isOrderly(error);
+      if (!wasDropped) return mailbox.post({ type: "lost", how: breach ?? causeOf(error) });
+      isAsking = false;
+      mailbox.post({ type: "asleep", wakeInMs: Infinity, byteLength: engine.byteLength });
     }
   }
 }
