@@ -7,7 +7,7 @@ import { tempDir } from "./support/temp.ts";
 const root = join(import.meta.dirname, "..");
 
 /** Runs `A.go` of the first file, in a project whose own copy of Lacuna has only types. */
-function run(files: Record<string, string>, method = "go") {
+function run(files: Record<string, string | Buffer>, method = "go") {
   const dir = tempDir();
   const all = {
     "node_modules/lacuna/package.json":
@@ -67,6 +67,20 @@ test("methods on one line keep their own contracts", async () => {
     }`,
   });
   expect(ran).toMatchObject({ code: 0, stdout: "1\n" });
+});
+
+test.each(["a.ts", "size.ts"])("%s is refused in a code page, before its words reach a model", async (name) => {
+  const files = {
+    "a.ts": `${imports}import type { Size } from "./size.ts";
+      export class A extends Agent {
+        static override options = { model: scripted({ value: "petit" }) };
+        /** Choisis la taille préférée. */
+        go(): Promise<Size> { return this.predict(); }
+      }`,
+    "size.ts": 'export type Size = "petit" | "géant";',
+  };
+  const ran = await run({ ...files, [name]: Buffer.from(files[name], "latin1") });
+  expect(ran).toMatchObject({ code: 1, stderr: expect.stringContaining(`${name} is not UTF-8 text`) });
 });
 
 test("an error names its file and line", async () => {

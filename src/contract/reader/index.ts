@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { API, Program } from "typescript/async";
+import { readTextFile } from "../../values/decode.ts";
 import { withCompiler } from "../compiler.ts";
 import { isLibrary } from "../files.ts";
 import { reachable, refTo, type Unit } from "../shape.ts";
@@ -42,6 +43,8 @@ async function read(api: API, files: string[], wide: boolean): Promise<Reading> 
   try {
     const [program] = snapshot.operation.createdPrograms;
     const names = (await program.getSourceFileNames()).filter((name) => !/\/lib\.[\w.]+\.d\.ts$/.test(name));
+    // The compiler would garble the docs and literals of a file in another encoding. The wide pass adds no imports.
+    if (!wide) for (const name of names.filter((name) => !isLibrary(name))) readTextFile(name);
     const readings = await Promise.all(files.map((file) => readFile(program, file, names)));
     return {
       units: readings.map(({ unit }) => unit),

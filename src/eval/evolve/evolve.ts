@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { extname, join, relative, resolve, sep } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { scratchFolder, undoStack } from "../../environment/host.ts";
@@ -8,6 +8,7 @@ import type { Usage } from "../../values/usage.ts";
 import { refusal } from "../request/check.ts";
 import { plainImport } from "../request/parts.ts";
 import { type RunOptions, runOptions } from "../runner.ts";
+import { readSource } from "./confined/modules.ts";
 import { Stage } from "./confined/stage.ts";
 import type { Decision, Paired } from "./decision.ts";
 import { RunExperiments } from "./experiments.ts";
@@ -80,7 +81,7 @@ function writeCandidates(folder: string, { history }: State, extension: string):
 }
 
 function apply(file: string, original: string, source: string, out: string): void {
-  if (readFileSync(file, "utf8") !== original) {
+  if (readSource(file) !== original) {
     throw new LacunaError(
       "conflict",
       `${file} has changed, so it was left alone. Merge ${join(out, "best.diff")} yourself.`,

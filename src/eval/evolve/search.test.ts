@@ -76,3 +76,9 @@ test("an agent that imports the cases is refused, and so is a folder with other 
   await expect(evolve(request)).rejects.toThrow("is not empty");
   expect(readFileSync(report, "utf8")).toBe("mine");
 });
+
+test("a source in a code page is refused, since applying a change would write it back garbled", async () => {
+  const { request } = requestOf();
+  const file = fileOf("agent.ts", Buffer.from("// Déjà vu\nexport class A {}", "latin1"));
+  await expect(evolve({ ...request, agent: `${file}:A.b` })).rejects.toThrow("agent.ts is not UTF-8 text");
+});

@@ -3,6 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { dirname, relative, resolve, sep } from "node:path";
 import { transform } from "sucrase";
+import { decodeText } from "../../../values/decode.ts";
 
 /** It also matches in comments and strings, where it rarely names a file that exists. */
 const imports = /\b(from\s*|import\s*\(?\s*)(["'])([^"'\n]+)\2(\s*with\s*\{[^}]*\})?/g;
@@ -41,12 +42,18 @@ export interface Program {
   packages: Set<string>;
 }
 
+/** With its byte order mark, which a changed file keeps. */
+export function readSource(path: string): string {
+  const bytes = readFileSync(path);
+  return (bytes.toString("utf8", 0, 3) === "\uFEFF" ? "\uFEFF" : "") + decodeText(bytes, path);
+}
+
 /** The entries and all that they import. `prepare` gives the text that is kept and searched for imports. */
 export function programOf(entries: string[], prepare = (_path: string, source: string): string => source): Program {
   const program: Program = { files: new Map(), packages: new Set() };
   const paths = new Set(entries);
   for (const path of paths) {
-    const text = prepare(path, readFileSync(path, "utf8"));
+    const text = prepare(path, readSource(path));
     program.files.set(path, text);
     for (const [, , , specifier = ""] of path.endsWith(".json") ? [] : text.matchAll(imports)) {
       const file = fileOf(specifier, path);
