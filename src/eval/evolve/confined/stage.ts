@@ -16,8 +16,8 @@ const extension = extname(here);
 /** `src` or `dist`. */
 const library = resolve(here, "../../../..");
 const entries = ["tools", "memory", "trace", "testing"];
-/** The whole process is confined, and can start no other, so `sandbox: true` runs cells in it. */
-const inlineSandbox = `import { openInline } from "../cells/inline${extension}";
+/** The whole process is confined, and can start no other, so it runs cells itself whatever `sandbox` says. */
+const inlineSandbox = `import { openInline } from "../../cells/inline${extension}";
 export const openConfined = async (_call, scope) => openInline(scope);`;
 
 /** One version of the agent, ready to run. */
@@ -104,7 +104,7 @@ export class Stage {
     const indexOf = (entry: string): string => join(library, entry, `index${extension}`);
     const child = join(dirname(here), `child${extension}`);
     const { files, packages } = programOf([child, ...used.map(indexOf)], (path, source) =>
-      path === join(library, `agent/sandbox${extension}`) ? inlineSandbox : withoutTypes(path, source),
+      path === join(library, `agent/call/sandbox${extension}`) ? inlineSandbox : withoutTypes(path, source),
     );
     for (const [path, code] of files) write(join(root, placed(path)), linked(path, code));
 
