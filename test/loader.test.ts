@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { lacuna } from "./support/eval.ts";
@@ -6,8 +6,10 @@ import { tempDir } from "./support/temp.ts";
 
 const root = join(import.meta.dirname, "..");
 
-/** Runs `A.go` of the first file, in a project whose own copy of Lacuna has only types. */
-function run(files: Record<string, string | Buffer>, method = "go") {
+type Texts = Record<string, string | Buffer>;
+
+/** A project whose own copy of Lacuna has only types. */
+function project(files: Texts) {
   const dir = tempDir();
   const all = {
     "node_modules/lacuna/package.json":
@@ -20,8 +22,11 @@ function run(files: Record<string, string | Buffer>, method = "go") {
     mkdirSync(dirname(join(dir, name)), { recursive: true });
     writeFileSync(join(dir, name), text);
   }
-  return lacuna(["run", join(dir, Object.keys(files)[0]!), `A.${method}`, "--json", "-q"]);
+  return dir;
 }
+
+const runFile = (file: string) => lacuna(["run", file, "A.go", "--json", "-q"]);
+const run = (files: Texts) => runFile(join(project(files), Object.keys(files)[0]!));
 
 const imports = 'import { Agent } from "lacuna";\nimport { scripted } from "lacuna/testing";\n';
 
@@ -57,6 +62,22 @@ test("JavaScript gets the command's copy of Lacuna too, and may import TypeScrip
   expect(await run({ "a.mjs": agent("1") })).toMatchObject({ code: 0, stdout: "1\n" });
   const mixed = { "a.mjs": `import { n } from "./n.ts";${agent("n")}`, "n.ts": "export const n: number = 2;" };
   expect(await run(mixed)).toMatchObject({ code: 0, stdout: "2\n" });
+});
+
+test.each(["linked/a.ts", "relative.ts", "mapped.ts"])("an agent behind a link has its contract: %s", async (entry) => {
+  const elsewhere = tempDir();
+  const real = project({
+    "src/a.ts": `${imports}export class A extends Agent {
+      static override options = { model: scripted({ value: 1 }) };
+      /** Count. */
+      go(): Promise<number> { return this.predict(); }
+    }`,
+  });
+  symlinkSync(join(real, "src"), join(elsewhere, "linked"));
+  writeFileSync(join(elsewhere, "relative.ts"), 'export { A } from "./linked/a.ts";');
+  writeFileSync(join(elsewhere, "mapped.ts"), 'export { A } from "@/a.ts";');
+  writeFileSync(join(elsewhere, "tsconfig.json"), '{ "compilerOptions": { "paths": { "@/*": ["./linked/*"] } } }');
+  expect(await runFile(join(elsewhere, entry))).toEqual({ code: 0, stdout: "1\n", stderr: "" });
 });
 
 test("methods on one line keep their own contracts", async () => {

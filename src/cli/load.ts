@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, realpathSync, statSync } from "node:fs";
 import { register } from "node:module";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -16,8 +16,10 @@ export async function importFile(path: string): Promise<Exports> {
   // Run from source, the command has a TypeScript loader already.
   if (import.meta.url.endsWith(".ts")) return import(pathToFileURL(resolve(path)).href);
   if (!lastImport) register("./same-copy.js", import.meta.url);
+  // Unlike Node, jiti would look for the file's imports beside a link to it.
+  const file = realpathSync(path);
   // One at a time, since jiti would run a module twice if two imports reached it at once.
-  const imported = Promise.allSettled([lastImport]).then(() => compileAndImport(resolve(path)));
+  const imported = Promise.allSettled([lastImport]).then(() => compileAndImport(file));
   lastImport = imported;
   return imported;
 }

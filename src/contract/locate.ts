@@ -1,5 +1,5 @@
 /** From a place in running code to the class and method that the source declares there. */
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { LacunaError } from "../values/errors.ts";
 import { assertFresh, builtFor, builtName } from "./built.ts";
 import { unitOfSource } from "./cache.ts";
@@ -49,6 +49,9 @@ async function inSource({ file, at }: Place, site: Site): Promise<Located> {
   const unit = await unitOf(file, site);
   const agent = around(unit.agents, at);
   if (agent) return { unit, agent, at };
+  // A loader may name a file through a link, from where its imports are not found.
+  const real = realpathSync(file);
+  if (real !== file) return inSource({ file: real, at }, site);
   const message = `No class that extends Agent was found at ${file}:${at[0]}. Call this.act() and this.predict() from the agent's own methods. If you do, check that TypeScript can resolve the file's import of Agent, and restart if the file has changed.`;
   throw new LacunaError("contract", message);
 }
