@@ -11,7 +11,7 @@ const root = fileURLToPath(new URL("../..", import.meta.url));
 const archive = resolve(process.argv[2] ?? join(root, "integrations/harbor/dist/lacuna.tar.gz"));
 const manifestIn = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
 /** They find their native parts beside their own files. */
-const unbundled = ["typescript", "libsql"];
+const unbundled = ["typescript", "libsql", "@vscode/ripgrep"];
 
 if (process.platform !== "linux") stop("The build holds this machine's Node, so make it on Linux, or in a container.");
 if (!existsSync(join(root, "dist/lacuna.contracts.json"))) stop("dist/ is not built. Run: npm run build");

@@ -97,7 +97,10 @@ async function ripgrep(
   input: AsyncIterable<string>,
   signal: AbortSignal,
 ): Promise<string[]> {
-  const { rgPath } = await import("@vscode/ripgrep");
+  const { rgPath } = await import("@vscode/ripgrep").catch((cause: unknown) => {
+    const message = "Searching needs ripgrep, which a bundle does not hold. Run: npm install @vscode/ripgrep";
+    throw new LacunaError("unsupported", message, { cause });
+  });
   const fixed = ["--no-config", "--text", "--encoding=none", "--crlf", "--engine=auto", "--line-number"];
   const flags = [...fixed, `--max-count=${maxHits + 1}`, ignoresCase ? "-i" : "-s", "-e", regexp, "-"];
   const running = promisify(execFile)(rgPath, flags, { maxBuffer: 64 << 20, signal });
