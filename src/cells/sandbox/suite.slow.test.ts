@@ -12,8 +12,8 @@ test("code that would hold up the host's parsers is cut short", async () => {
   const executor = await openSandbox(scopeOf({}));
   const run = (code: string) => executor.run(code).outcome;
   const tooLong = { error: expect.stringMatching(/took more than 2 s/) };
-  expect(await run(nested("(a = ", ") => 1", 50))).toMatchObject(tooLong);
-  expect(await run(nested("(a = ", ") => 1", 3))).toMatchObject({ value: 7 });
+  expect(await run(nested("<T>(", ")", 50))).toMatchObject(tooLong);
+  expect(await run(nested("(a = ", ") => 1", 50))).toMatchObject({ value: 7 });
   expect(await run('eval("1;".repeat(1e5))')).toMatchObject({ error: expect.stringMatching(/characters at most/) });
   await executor.close();
   expect(() => parse(nested("<T>(", ")", 50))).toThrow(/took more than 2 s/);

@@ -67,7 +67,8 @@ test("Esc interrupts a streaming reply, and a resumed conversation shows its pas
     { code: finish("Went on.") },
   ]);
   const first = terminal(place, "'What is here?'");
-  await first.see("One file.");
+  // The answer, and not the cell that gives it: a message that is typed while the cell runs would steer the call.
+  await first.see(/(?<!")One file\./);
   first.type("Think hard");
   await first.see("Pondering");
   first.press("Escape");
