@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { SourceFile } from "typescript/ast";
 import type { API, Program } from "typescript/async";
+import { readTextFile } from "../../values/decode.ts";
 import { withCompiler } from "../compiler.ts";
 import { isLibrary, readText } from "../files.ts";
 import { reachable, refTo, type Unit } from "../shape.ts";
@@ -45,6 +46,8 @@ async function read(api: API, files: string[], wide: boolean): Promise<Reading> 
   try {
     const [program] = snapshot.operation.createdPrograms;
     const names = (await program.getSourceFileNames()).filter((name) => !/\/lib\.[\w.]+\.d\.ts$/.test(name));
+    // The compiler would garble the docs and literals of a file in another encoding. The wide pass adds no imports.
+    if (!wide) for (const name of names.filter((name) => !isLibrary(name))) readTextFile(name);
     const readings = await Promise.all(files.map((file) => readFile(program, file, names)));
     return {
       units: readings.map(({ unit }) => unit),
