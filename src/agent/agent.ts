@@ -6,7 +6,6 @@ import type { SendOptions } from "./call/steer.ts";
 import { trackMethods } from "./callers.ts";
 import { makeCall } from "./calls.ts";
 import { Core } from "./core.ts";
-import { decide } from "./decide.ts";
 import { dispose } from "./dispose.ts";
 import { hostOf } from "./host.ts";
 import type { AgentOptions, CallOptions } from "./options.ts";
@@ -67,8 +66,8 @@ export class Agent implements AsyncDisposable {
    * most once, and its thread is told. Asking again gives the first outcome.
    * @hidden
    */
-  decide(id: string, approved: boolean): Promise<Decision> {
-    return decide(this.#core, id, approved);
+  async decide(id: string, approved: boolean): Promise<Decision> {
+    return (await import("./decide.ts")).decide(this.#core, id, approved);
   }
 
   /** Aborts running calls and jobs, saves changed fields, and disposes of subagents and attached objects on fields. */

@@ -1,6 +1,7 @@
 // Which agents' ordinary methods the running code is beneath. A subagent that such a method calls then has a calling
 // agent to inherit from and log to, just as one that a cell calls.
-import { type Call, currentCall, enclosingCall } from "./call/call.ts";
+import type { Call } from "./call/call.ts";
+import { currentCall, enclosingCall } from "./call/enclosing.ts";
 import { AsyncVariable } from "./control/frame.ts";
 import { type Core, coreOf } from "./core.ts";
 

@@ -5,8 +5,8 @@ import type { Task } from "../prompt/task.ts";
 import { LacunaError } from "../values/errors.ts";
 import { onAbort } from "../values/signal.ts";
 import { isPlain } from "../values/walk.ts";
-import { currentCall, enclosingCall, type Plan } from "./call/call.ts";
-import { runCall } from "./call/run.ts";
+import type { Plan } from "./call/call.ts";
+import { currentCall, enclosingCall } from "./call/enclosing.ts";
 import { currentFrame } from "./control/frame.ts";
 import type { Core } from "./core.ts";
 import { instrumented } from "./instrument.ts";
@@ -37,7 +37,7 @@ export function makeCall(
       const problem = "values must be a plain object that names each one, as in this.act({ message })";
       throw new LacunaError("invalid", `${where}: ${problem}.`);
     }
-    core.fields.useContract(contract.agent);
+    core.fields.useContract(classContractOf(core.fields.agent));
     const task = { kind, contract, values, result: contract.result(given.options?.schema) };
     return planCall(core, given.options ?? {}, {
       task,
@@ -67,6 +67,9 @@ export function ask(core: Core, prompt: string, given: unknown, options: AnyCall
   });
 }
 
+/** Most of the kernel, which a program needs only once it makes a call. */
+let running: Promise<typeof import("./call/run.ts")> | undefined;
+
 const isNamed = (values: unknown): values is object => typeof values === "object" && values !== null && isPlain(values);
 
 /** Plans and runs a call, and ties it to what may end it: its signal, the code above it, and the agent's disposal. */
@@ -86,7 +89,9 @@ function supervise(
     .map((signal) => onAbort(signal, () => controller.abort(abortError(signal.reason))));
   const run = async (): Promise<unknown> => {
     try {
-      const plan = await instrumented(await makePlan());
+      running ??= import("./call/run.ts");
+      const [{ runCall }, planned] = await Promise.all([running, makePlan()]);
+      const plan = await instrumented(planned);
       lastModels.set(core, plan.options.model);
       return await runCall(plan, core.calls, controller.signal);
     } finally {

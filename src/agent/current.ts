@@ -1,5 +1,5 @@
 import type { Agent } from "./agent.ts";
-import { currentCall as runningCall } from "./call/call.ts";
+import { currentCall as runningCall } from "./call/enclosing.ts";
 import { type CallInfo, infoOf } from "./call/info.ts";
 import { currentFrame } from "./control/frame.ts";
 

@@ -1,4 +1,5 @@
 import { Checks } from "../contract/typing/checks.ts";
+import { Typing } from "../contract/typing/typing.ts";
 import type { NewEvent } from "../log/events.ts";
 import { notes } from "../prompt/wording.ts";
 import { LacunaError, messageOf } from "../values/errors.ts";
@@ -68,7 +69,7 @@ async function runApproved(
   const { target, name, args } = invocation;
   try {
     guardReachable([agent, target, args], membersOf);
-    const typing = place.fields.typing();
+    const typing = place.fields.typing() ?? new Typing(membersOf);
     if (!typing.claimsOf(target)) typing.claim(target);
     // A deploy may have changed the method's parameters since the model chose the arguments.
     const types = new Checks(typing, { this: agent }).call(target, name, args);

@@ -1,6 +1,5 @@
-import { currentCall } from "./call/call.ts";
+import { currentCall } from "./call/enclosing.ts";
 import { type Core, coreOf } from "./core.ts";
-import { saveBetweenCalls } from "./session/saving.ts";
 
 /** Every step is tried, and the first error is thrown at the end. */
 export async function dispose({ fields, home, jobs, lifetime }: Core): Promise<void> {
@@ -19,7 +18,8 @@ export async function dispose({ fields, home, jobs, lifetime }: Core): Promise<v
     }
   };
   const { lastPlace } = home;
-  if (lastPlace?.path === "") await attempt(() => saveBetweenCalls(lastPlace));
+  if (lastPlace?.path === "")
+    await attempt(async () => (await import("./session/saving.ts")).saveBetweenCalls(lastPlace));
   for (const [, value] of fields.all()) {
     if (coreOf(value)) await attempt(() => (value as AsyncDisposable)[Symbol.asyncDispose]());
   }

@@ -3,7 +3,7 @@ import type { MembersOf } from "../values/declared.ts";
 import { abortSignal, checkOptions, optionsOf } from "../values/options.ts";
 import { preview } from "../values/preview.ts";
 import { lookup } from "../values/walk.ts";
-import { currentCall } from "./call/call.ts";
+import { currentCall } from "./call/enclosing.ts";
 import { ask, modelOf } from "./calls.ts";
 import { currentFrame, outsideCall } from "./control/frame.ts";
 import { coreOfAgent } from "./core.ts";
@@ -43,7 +43,7 @@ export function hostOf<A extends object>(agent: A, field = ""): HostOf<A> {
     field,
     membersOf,
     lookup: (path) => {
-      const typed = core.fields.typing().membersOf;
+      const typed = core.fields.typing()?.membersOf ?? membersOf;
       const found = lookup(agent, path, typed);
       return found && preview(found.value, { membersOf: typed, chars: 500 });
     },

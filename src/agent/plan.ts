@@ -1,6 +1,7 @@
 // Settles what a call takes from its options, its agent, and the agents and calls above it.
 import { merged } from "../values/merged.ts";
-import { currentCall, enclosingCall, type Plan, type ResolvedOptions } from "./call/call.ts";
+import type { Plan, ResolvedOptions } from "./call/call.ts";
+import { currentCall, enclosingCall } from "./call/enclosing.ts";
 import { currentCallers } from "./callers.ts";
 import { currentFrame } from "./control/frame.ts";
 import type { Middleware } from "./control/middleware.ts";

@@ -3,7 +3,6 @@ import { innermostAgent } from "./callers.ts";
 import { coreOfAgent } from "./core.ts";
 import { placesDownTo } from "./plan.ts";
 import { isService } from "./session/fields.ts";
-import { inTransaction } from "./session/saving.ts";
 import { newId, type Place } from "./session/session.ts";
 
 /**
@@ -14,7 +13,7 @@ export async function withUndo<T>(work: () => Promise<T>, agent?: object): Promi
   const core = agent ? coreOfAgent(agent, "withUndo") : innermostAgent();
   if (!core) return work();
   const { fields } = core;
-  await fields.loadContract();
+  const [{ inTransaction }] = await Promise.all([import("./session/saving.ts"), fields.loadContract()]);
   return inTransaction(placesDownTo(core, newId()).at(-1)?.place as Place, async () => {
     const undo = markFields(fields.agent, { membersOf: fields.membersOf, isService });
     try {

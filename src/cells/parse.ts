@@ -26,11 +26,21 @@ let latest: { code: string; parsed: Parsed } | undefined;
 
 /** Parses a cell, with its types. Throws `CellSyntaxError`. */
 export function parse(code: string): Parsed {
-  // The parser backtracks, so that a short cell can take it very long.
+  if (latest?.code === code) return latest.parsed;
+  // TypeScript's parser backtracks, so that a short cell can take it very long.
   const seconds = 2 + Math.floor(code.length / 50_000);
-  if (latest?.code !== code)
-    latest = { code, parsed: withinSeconds(seconds, "Parsing the code", () => parseCell(code)) };
+  latest = { code, parsed: asJavaScript(code) ?? withinSeconds(seconds, "Parsing the code", () => parseCell(code)) };
   return latest.parsed;
+}
+
+/** Most cells have no types, and timing a parser costs more than parsing them. JavaScript would misread `f<T>(x)`. */
+function asJavaScript(source: string): Parsed | undefined {
+  if (source.length > 5000 || /^\s*\{|(?<!=)>\s*[(`/]/.test(source)) return undefined;
+  try {
+    return { source, program: Parser.parse(source, { ...options, locations: true }) };
+  } catch {
+    return undefined;
+  }
 }
 
 function parseCell(code: string): Parsed {

@@ -20,6 +20,7 @@ import {
   type Unit,
 } from "./shape.ts";
 import type { CallContract, CallShapes, ClassContract } from "./types.ts";
+import { Typing } from "./typing/typing.ts";
 import type { ValidatorContext } from "./validator.ts";
 
 export interface Found {
@@ -77,9 +78,9 @@ export class DescribedClass implements ClassContract {
     );
   }
 
-  get shapes(): CallShapes | undefined {
+  typing(membersOf: MembersOf): Typing {
     const found = this.#layers.find(({ agent }) => agent.calls.length > 0);
-    return found && this.call(found, found.agent.calls[0] as DeclaredCall).shapes;
+    return new Typing(membersOf, found && this.call(found, found.agent.calls[0] as DeclaredCall).shapes);
   }
 
   #learn(unit: Unit, roots: Shape[]): void {

@@ -1,9 +1,16 @@
+import type { MembersOf } from "../values/declared.ts";
 import type { LiveAgent } from "./load.ts";
 import { frames } from "./site.ts";
 import type { CallContract, ClassContract } from "./types.ts";
+import type { Typing } from "./typing/typing.ts";
 
 export { schemaType } from "./schema.ts";
 export type { CallContract, Checked, ClassContract, ResultType } from "./types.ts";
+
+export interface LoadedClass extends ClassContract {
+  /** Types for what the agent holds, for work outside its calls. */
+  typing(membersOf: MembersOf): Typing;
+}
 
 const classes = new WeakMap<object, LiveAgent>();
 
@@ -34,12 +41,12 @@ export function contractOf(agent: object, kind: "act" | "predict"): Promise<Call
 }
 
 /** The contract of the class of an agent that `prepare` has seen. */
-export async function loadClassContract(agent: object): Promise<ClassContract> {
+export async function loadClassContract(agent: object): Promise<LoadedClass> {
   const live = classes.get(Object.getPrototypeOf(agent)) as LiveAgent;
   return live.loaded ?? (await import("./load.ts")).loadClass(live);
 }
 
 /** The contract of the agent's class, if one of its calls has loaded it. */
-export function classContractOf(agent: object): ClassContract | undefined {
+export function classContractOf(agent: object): LoadedClass | undefined {
   return classes.get(Object.getPrototypeOf(agent))?.loaded;
 }

@@ -28,8 +28,6 @@ export interface ClassContract {
   readonly declarations: string;
   /** Covers the agent and every class reachable from its members, its calls' values and their results. */
   readonly membersOf: MembersOf;
-  /** The types of what the agent holds, for work outside its calls. */
-  readonly shapes?: CallShapes | undefined;
   /** Whether any reachable class has a `@confirm` method. */
   readonly confirms: boolean;
   /** Whether the declarations offer an asynchronous method, apart from the class's own `predict` and `act` methods. */

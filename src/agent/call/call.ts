@@ -8,7 +8,6 @@ import { atMost, follow } from "../../values/signal.ts";
 import type { Usage } from "../../values/usage.ts";
 import { type Approve, Gate } from "../control/approval.ts";
 import type { Account } from "../control/budget.ts";
-import { AsyncVariable } from "../control/frame.ts";
 import { Limiter, type Limits } from "../control/limits.ts";
 import type { Listener } from "../control/listeners.ts";
 import type { Middleware } from "../control/middleware.ts";
@@ -168,13 +167,4 @@ export class Call {
     this.abort(new LacunaError("aborted", `${this.name} has ended.`));
     await Promise.all([jobs, this.children.settled(), this.requests.settled()]);
   }
-}
-
-/** The call that started the running code, even if that has ended since. */
-export const enclosingCall = new AsyncVariable<Call>();
-
-/** The call that the running code is part of, unless that has ended. */
-export function currentCall(): Call | undefined {
-  const call = enclosingCall.value;
-  return call?.log.isClosed ? undefined : call;
 }

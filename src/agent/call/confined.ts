@@ -5,7 +5,8 @@ import { checkOptions, optionsOf, texts } from "../../values/options.ts";
 import { onAbort } from "../../values/signal.ts";
 import { currentFrame, within } from "../control/frame.ts";
 import { defaultLimits } from "../control/limits.ts";
-import { type Call, enclosingCall } from "./call.ts";
+import type { Call } from "./call.ts";
+import { enclosingCall } from "./enclosing.ts";
 
 /** A process is kept this long, so that a loop does not start one for each round. */
 const lingerMs = 500;

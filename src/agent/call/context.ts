@@ -1,7 +1,7 @@
 import { LacunaError } from "../../values/errors.ts";
 import { currentFrame } from "../control/frame.ts";
 import type { Blocks } from "../session/blocks.ts";
-import { enclosingCall } from "./call.ts";
+import { enclosingCall } from "./enclosing.ts";
 
 /** Named blocks of text that the model sees as live state. */
 export class Context {

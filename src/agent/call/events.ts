@@ -6,7 +6,7 @@ import type { Usage } from "../../values/usage.ts";
 import type { Account } from "../control/budget.ts";
 import type { Home } from "../session/place.ts";
 import type { Place } from "../session/session.ts";
-import { currentCall } from "./call.ts";
+import { currentCall } from "./enclosing.ts";
 
 export interface EventQuery {
   type?: LogEvent["type"] | undefined;

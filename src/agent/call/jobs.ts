@@ -1,6 +1,7 @@
 import { LacunaError } from "../../values/errors.ts";
 import { within } from "../control/frame.ts";
-import { type Call, currentCall } from "./call.ts";
+import type { Call } from "./call.ts";
+import { currentCall } from "./enclosing.ts";
 import type { Job, JobRunner } from "./job.ts";
 import type { AgentJobs } from "./job-lists.ts";
 import type { RunningCalls } from "./steer.ts";

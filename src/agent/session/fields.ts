@@ -1,5 +1,5 @@
-import { type ClassContract, loadClassContract } from "../../contract/index.ts";
-import { Typing } from "../../contract/typing/typing.ts";
+import { type LoadedClass, loadClassContract } from "../../contract/index.ts";
+import type { Typing } from "../../contract/typing/typing.ts";
 import type { Member, MembersOf } from "../../values/declared.ts";
 import { visibleEntries } from "../../values/walk.ts";
 import { Attachments, type Declared, isAttachable } from "./attachments.ts";
@@ -23,7 +23,7 @@ export class Fields {
   readonly context = new Blocks();
   readonly attachments: Attachments;
   /** Until a contract is read, no instance has a visible member. */
-  #contract: ClassContract | undefined;
+  #contract: LoadedClass | undefined;
   readonly #atRunTime = new WeakMap<object, Declared>();
 
   constructor(agent: object, hostFor: (field: string) => unknown) {
@@ -62,14 +62,14 @@ export class Fields {
     return { ...Object.fromEntries(this.visible()), this: this.agent };
   }
 
-  /** What a model may see of the agent, for work outside its calls. */
-  typing(): Typing {
-    const typing = new Typing(this.membersOf, this.#contract?.shapes);
-    typing.claim(this.agent);
+  /** What a model may see of the agent, for work outside its calls. Undefined until a contract is read. */
+  typing(): Typing | undefined {
+    const typing = this.#contract?.typing(this.membersOf);
+    typing?.claim(this.agent);
     return typing;
   }
 
-  useContract(contract: ClassContract | undefined): void {
+  useContract(contract: LoadedClass | undefined): void {
     this.#contract = contract;
   }
 
