@@ -132,7 +132,6 @@ test("a bundle with no packages and no compiler beside it goes by the names in i
   expect((await build({ root, out: elsewhere })).problems).toEqual([]);
   const outfile = join(elsewhere, "main.mjs");
   const banner = { js: 'import { createRequire as made } from "node:module"; const require = made(import.meta.url);' };
-  const external = ["typescript", "libsql", "pg", "node-llama-cpp", "@anthropic-ai/sandbox-runtime"];
   await bundle({
     entryPoints: [join(root, "main.ts")],
     outfile,
@@ -140,7 +139,7 @@ test("a bundle with no packages and no compiler beside it goes by the names in i
     platform: "node",
     format: "esm",
     banner,
-    external,
+    external: ["node-llama-cpp"],
   });
   const server = await serve(() => ({ body: { id: "cs_1" } }));
   const { stdout } = await promisify(execFile)(process.execPath, [outfile, String(server.port)], { cwd: elsewhere });

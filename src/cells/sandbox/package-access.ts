@@ -91,6 +91,14 @@ export class PackageAccess {
     return (result) => (result instanceof Promise ? result.then(visible) : visible(result));
   }
 
+  /** Whether a callback gets this `this`: a package may hand it a new object that way, as Knex does a builder. */
+  lendsThis(callback: object, self: unknown): boolean {
+    const type = this.#callbacks.get(callback)?.outcome("argument");
+    if (!type || !isObject(self) || ofTheRealm.has(self)) return false;
+    this.#typing.lend(this.handedOut(self), { type, origin: "outcome" });
+    return true;
+  }
+
   /** Gives its type to an error, if `source` is a package's function, promise or iterator. */
   thrownBy(source: object, error: unknown): unknown {
     const type = this.#typing.lentOf(source)?.type.outcome("throw");

@@ -197,7 +197,8 @@ export class Session implements Peer {
       const current = session.#current();
       // Never the caller's own context, which may have no one to ask for approval, or be past the middleware.
       const context = (current && awaiting === "job" ? session.#fork(current) : current) ?? home;
-      const self = session.handles.knows(this) ? this : undefined;
+      const self =
+        session.handles.knows(this) || session.#options.access.packages.lendsThis(callback, this) ? this : undefined;
       const call = [id, context?.id, current?.cell.id, self, ...args];
       if (session.ended !== undefined && calling === "listener") return undefined;
       const checked = session.#options.access.callback(callback, args);
