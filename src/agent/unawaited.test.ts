@@ -34,6 +34,12 @@ class Mailer extends Agent {
     this.sent.push(to);
   }
 
+  /** Mails only when it is awaited. */
+  draft(to: string): PromiseLike<void> {
+    // biome-ignore lint/suspicious/noThenProperty: this is the case.
+    return { then: (done, failed) => this.mail(to).then(done, failed) };
+  }
+
   async bounce(): Promise<void> {
     await this.gates.wait("go");
     throw new Error("No such address");
@@ -128,6 +134,8 @@ describe.each(modes)("with sandbox: %s", (sandbox) => {
     'await Promise.all(ids.map(async (id) => { await this.mail(id) })); finish("all")',
     'const sending = this.mail("a"); await sending.then(() => {}); finish("all")',
     'this.mail("a"); finish("all")',
+    'await Promise.all(ids.map((id) => this.draft(id))); finish("all")',
+    'this.jobs.start("x", () => 1); await this.jobs.get("x"); finish("all")',
     'this.gates.open("go"); await Promise.allSettled([this.bounce()]); finish("all")',
     'async function main() { await null; finish("all") } await main()',
     'const main = async () => { await this.mail("a"); finish("all") }; main().catch(() => this.mail("no"))',
@@ -141,6 +149,14 @@ describe.each(modes)("with sandbox: %s", (sandbox) => {
     expect(await mailer.work(["a", "b"])).toBe("all");
     expect(mailer.sent).not.toContain("no");
   });
+
+  test.each(['this.draft("a")', "ids.forEach((id) => this.draft(id))"])(
+    "the model hears that %s never began",
+    async (code) => {
+      const { model, result } = await play([`${code}; finish("all")`]);
+      expect([result, model.requests[1]!.last]).toEqual(["later", expect.stringMatching(/draft\(.*may not have run/)]);
+    },
+  );
 
   test("a second finish cancels the work before the value is checked, but new work is named first", async () => {
     const start = 'this.hang().catch(() => this.sent.push("ran"))';

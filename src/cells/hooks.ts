@@ -14,6 +14,8 @@ export interface Hooks {
   /** Around a call whose result may be a promise that nothing awaits. `chain` is for `then` and its like. */
   note(value: unknown, name: string): unknown;
   chain(value: unknown, name: string): unknown;
+  /** `note` for a call whose result is thrown away. */
+  drop(value: unknown, name: string): unknown;
   /** Around a timer, a promise or a list of them that `finish` need not wait for. */
   excuse(value: unknown): unknown;
   /** Around an object that is given its prototype by hand. */

@@ -13,6 +13,11 @@ const mostNames = 5;
 
 export const nextTask = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
 
+/** Whether it may start only when it is awaited, as a database query does. One with a status, such as a job, has begun. */
+export function isLazy(value: object): boolean {
+  return "then" in value && typeof value.then === "function" && !("status" in value);
+}
+
 /** The promises of one cell that may not have settled, and its timers. */
 export class Loose {
   readonly #report: (error: unknown) => void;

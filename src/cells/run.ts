@@ -40,6 +40,8 @@ export class Run implements Cell, Account, Owner, TimerOwner {
   /** The top-level line that was reached last. */
   line: number | undefined;
   hasFinished = false;
+  /** The thenables that it has thrown away, with the code that made each. */
+  readonly dropped = new Map<unknown, string>();
   readonly #output: Output;
   #resolve: (outcome: Outcome) => void = () => undefined;
   /** Why none of its code may run. */
@@ -99,6 +101,10 @@ export class Run implements Cell, Account, Owner, TimerOwner {
 
   /** The first outcome stands. */
   settle(outcome: Outcome): void {
+    for (const name of new Set(this.dropped.values())) {
+      this.write(`${uncaught} ${name} may not have run, since it starts only when it is awaited.`);
+    }
+    this.dropped.clear();
     this.shared.running.delete(this);
     this.#resolve(outcome);
   }

@@ -8,6 +8,7 @@ import type { Cell, Outcome, Scope } from "./executor.ts";
 import { CellSyntaxError, sourceOf } from "./explain.ts";
 import { type Hooks, parameters } from "./hooks.ts";
 import { listed } from "./imports.ts";
+import { isLazy } from "./loose.ts";
 import { cellConsole, display, Output } from "./output.ts";
 import { closedReason, Run, type Shared } from "./run.ts";
 import { Timers } from "./timers.ts";
@@ -172,6 +173,7 @@ export class Runtime {
       pause: (value, place) => {
         const run = current();
         if (typeof place === "number") definer.line = place;
+        run.dropped.delete(value);
         const awaited = typeof place === "string" ? run.awaiting(value, place) : value;
         // A stretch that `finish` is unwinding must last until the stack is empty.
         if (!run.isUnwinding) rest();
@@ -184,6 +186,13 @@ export class Runtime {
       },
       note: (value, name) => {
         if (typeof value === "object" && types.isPromise(value)) current().loose?.note(value, name);
+        return value;
+      },
+      drop: (value, name) => {
+        if (typeof value !== "object" || value === null) return value;
+        if (types.isPromise(value)) current().loose?.note(value, name);
+        // A builder that a variable holds can be awaited by a later cell.
+        else if (isLazy(value) && !Object.values(this.#variables).includes(value)) current().dropped.set(value, name);
         return value;
       },
       chain: (value, name) => (types.isPromise(value) && current().loose?.chained(value, name)) || value,

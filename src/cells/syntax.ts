@@ -117,6 +117,13 @@ export function mayFloat(node: AnyNode, path: readonly AnyNode[]): boolean {
   }
 }
 
+/** Whether nothing can get at the value that `path` leads to. `results` are the statements that give a cell's own. */
+export function isDropped(path: readonly AnyNode[], results: ReadonlySet<AnyNode>): boolean {
+  const parent = path.at(-2);
+  if (parent?.type === "ArrowFunctionExpression") return calleeName(path.at(-3)).endsWith(".forEach");
+  return parent?.type === "ExpressionStatement" && !results.has(parent);
+}
+
 /** The last one or two names of what a call or `new` calls, such as `Promise.race`. */
 export function calleeName(node: AnyNode | undefined): string {
   const call = node?.type === "ChainExpression" ? node.expression : node;

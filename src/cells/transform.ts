@@ -8,6 +8,7 @@ import {
   calleeName,
   children,
   type FunctionNode,
+  isDropped,
   isExcused,
   isFunction,
   isListener,
@@ -114,7 +115,11 @@ class Rewriter {
       call.type === "NewExpression"
         ? callee === "Promise"
         : /^(Call|TaggedTemplate)Expression$/.test(call.type) && !givesNoPromise.test(callee);
-    const hook = /\.(then|catch|finally)$/.test(callee) ? "chain" : "note";
+    const hook = /\.(then|catch|finally)$/.test(callee)
+      ? "chain"
+      : isDropped(this.#path, this.#results)
+        ? "drop"
+        : "note";
     const noted = starts && mayFloat(node, this.#path) ? `${hooks}.${hook}(${text},${this.#name(node)})` : text;
     return isExcused(node, this.#path, this.#parsed.source) ? `${hooks}.excuse(${noted})` : noted;
   }

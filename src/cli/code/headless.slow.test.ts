@@ -59,7 +59,8 @@ test("cells and commands reach no key, no network and nothing outside the worksp
   };
   expect(await reached()).toEqual(["staged"]);
   expect(await reached("--network")).toEqual(["connected", "staged"]);
-  expect(await reached("--env", "local")).toHaveLength(6);
+  const unconfined = ["sk-in-the", "connected", "staged", outside, join(place.folder, ".git/hooks/pre-commit")];
+  expect(await reached("--env", "local")).toEqual(unconfined);
 });
 
 test("a workspace's .env and .mcp.json are not honoured, until --mcp names the file", async () => {
