@@ -4,9 +4,9 @@ import { ancestors, isObject, isPlain, nameOfClass, own } from "../../values/wal
 import type { PackageNames } from "./origin.ts";
 import { isData } from "./visibility.ts";
 
-/** A comment, the start of a declaration, or a member with its modifiers. */
+/** A comment, the start of a declaration, a member with its modifiers, or a bracket. */
 const token =
-  /(\/\*[\s\S]*?\*\/|\/\/.*)|\b(class|interface|namespace|type|enum)\s+([\w$]+)|(?<=^|[;{,])[ \t]*((?:(?:export|declare|const|let|var|function|private|protected|public|static|abstract|override|readonly|get|set)\s+)*)["']?([\w$]+)["']?\??\s*(?=[:(<;=])/gm;
+  /(\/\*[\s\S]*?\*\/|\/\/.*)|\b(class|interface|namespace|type|enum)\s+([\w$]+)|(?<=^|[;{,])[ \t]*((?:(?:export|declare|const|let|var|function|private|protected|public|static|abstract|override|readonly|get|set)\s+)*)["']?([\w$]+)["']?\??\s*(?=[:(<;=])|([{(])|([})])/gm;
 
 /** Reads the text and not the syntax tree, which for the largest packages takes seconds to fetch. */
 export function scanNames(name: string, texts: Iterable<string>): PackageNames {
@@ -15,14 +15,18 @@ export function scanNames(name: string, texts: Iterable<string>): PackageNames {
   for (const text of texts) {
     let members: [Set<string>, Set<string>] | undefined;
     let tagged = false;
-    for (const [, comment, keyword, declared = "", modifiers = "", member] of text.matchAll(token)) {
-      if (keyword) {
+    /** Brackets open since the declaration began. Deeper names are parameters, or keys of a member's type. */
+    let depth = 0;
+    for (const [, comment, keyword, declared = "", modifiers = "", member, opens, closes] of text.matchAll(token)) {
+      if (opens || closes) depth += opens ? 1 : -1;
+      else if (keyword) {
+        depth = 0;
         // An interface may add to the class of its name.
         members = classes.get(declared) ?? (keyword === "class" ? [new Set(), new Set()] : undefined);
         if (members) classes.set(declared, members);
       } else if (member) {
         const hidden = tagged || /private|protected/.test(modifiers);
-        members?.[hidden ? 1 : 0].add(member);
+        if (depth === 1) members?.[hidden ? 1 : 0].add(member);
         if (!hidden) all.add(member);
       }
       tagged = comment !== undefined && /[\s*]@(internal|private|protected|hidden|ignore)\b/.test(comment);
@@ -68,7 +72,7 @@ export class KnownNames {
   }
 
   allows(object: object, name: string): boolean {
-    const chain = classNames(object).map((one) => this.#classes.get(one));
+    const chain = classNames(object).map((one) => this.#classes.get(one) ?? this.#classes.get(one.replace(/\d+$/, "")));
     for (const known of chain) {
       if (known?.hidden.has(name)) return false;
       if (known?.visible.has(name)) return true;
