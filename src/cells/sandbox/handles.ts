@@ -25,10 +25,8 @@ const rowTextChars = 500;
 const shownItems = 400;
 const plainType: HandleType = { kind: "plain", name: "Object", members: [], protocols: [], isLent: false };
 
-function isHeapNearlyFull(): boolean {
-  const heap = getHeapStatistics();
-  return heap.used_heap_size > 0.75 * heap.heap_size_limit;
-}
+/** V8's limit includes up to this much for young objects, which lasting ones cannot use. */
+const youngBytes = 192 * 2 ** 20;
 
 /** Ends the child: it broke the protocol or a cap. The message completes "The cell's sandbox …". */
 export class Breach extends Error {}
@@ -47,6 +45,7 @@ export class Handles {
   readonly #twins: Twins;
   readonly #follow: (promise: Promise<unknown>) => number;
   #newTypes: HandleType[] = [plainType];
+  #leastHeapBytes = Infinity;
 
   /** `follow` tells the child when a promise settles, under the ticket that it returns. */
   constructor(access: Access, twins: Twins, follow: (promise: Promise<unknown>) => number) {
@@ -152,10 +151,18 @@ export class Handles {
       throw new Breach(`held more than ${maxHandles} of the host's objects`);
     }
     // A handle is small in the child, whose cap says nothing of the objects that it keeps alive here.
-    if (id % 64 === 0 && isHeapNearlyFull())
+    if (id % 64 === 0 && this.#fillsHeap())
       throw new Breach("held more of the host's objects than the host has memory for");
     this.#ids.set(object, id);
     return id;
+  }
+
+  /** Whether the heap is nearly full, and has grown much while this child took handles. */
+  #fillsHeap(): boolean {
+    const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
+    const room = Math.max(limit - youngBytes, limit / 2);
+    this.#leastHeapBytes = Math.min(this.#leastHeapBytes, used);
+    return used > 0.8 * room && used - this.#leastHeapBytes > 0.1 * room;
   }
 
   /** For a value that the child has not asked for yet, and may never read. */
