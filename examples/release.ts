@@ -1,4 +1,4 @@
-// lacuna run examples/release.ts Release.ship '["api", "web"]' --store release.db
+// lacuna run examples/release.ts Release.ship '["api", "web"]' --store release.db --session v2
 // Kill it at any moment and run it again: the call goes on where it was.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, type AgentOptions, approvalId } from "lacuna";

@@ -24,7 +24,7 @@ test("an interrupt exits with 130, and the same command continues the call", asy
     if (index === 1) first.child.kill("SIGINT");
     return [{ code: "kept = 42" }, { hang: true as const }, { code: "finish(kept)" }][index]!;
   });
-  const args = ["run", shop, "Till.total", "[]", "--store", join(tempDir(), "s.db")];
+  const args = ["run", shop, "Till.total", "[]", "--store", join(tempDir(), "s.db"), "--session", "s"];
   const first = lacuna(args, provider.env);
   expect((await first).code).toBe(130);
   expect(await lacuna(args, provider.env)).toMatchObject({ code: 0, stdout: "42\n" });

@@ -15,7 +15,7 @@ import { Agent } from "lacuna";
 import { scripted } from "lacuna/testing";
 
 export class Adder extends Agent {
-  static override options = { model: scripted('finish("no")', "finish(numbers.reduce((a, b) => a + b))"), store: "s.db" };
+  static override options = { model: scripted('finish("no")', "finish(numbers.reduce((a, b) => a + b))"), store: "s.db", session: "Adder" };
 
   /** Add the numbers. */
   sum(numbers: number[]): Promise<number> {

@@ -112,12 +112,18 @@ describe.each(modes)("approvals, with sandbox: %s", (sandbox) => {
       let id = "";
       const model = scripted("await this.pay(30)", done, done);
       const store = how === "in memory" ? undefined : join(tempDir(), "s.db");
-      const first = new Bank({ sandbox, model, store, approve: (request) => ((id = request.id), "later") });
+      const first = new Bank({
+        sandbox,
+        model,
+        store,
+        session: "s",
+        approve: (request) => ((id = request.id), "later"),
+      });
       await first.work(0, { thread: "t" });
       expect(model.requests[1]!.last).toContain("approval is pending");
       expect(first.paid).toEqual([]);
 
-      const later = store ? new Bank({ sandbox, model, store }) : first;
+      const later = store ? new Bank({ sandbox, model, store, session: "s" }) : first;
       const decisions = await Promise.all([later.decide(id, true), later.decide(id, true), later.decide(id, false)]);
       expect(decisions).toEqual(Array(3).fill({ status: "done", text: "70" }));
       expect(later.paid).toEqual([{ amount: 30, id }]);
@@ -131,12 +137,18 @@ describe.each(modes)("approvals, with sandbox: %s", (sandbox) => {
     let id = "";
     const store = join(tempDir(), "s.db");
     const model = scripted("this.balance = 50; await this.pay(30)", done, done);
-    const first = new Branch({ sandbox, model, store, approve: (request) => ((id = request.id), "later") });
+    const first = new Branch({
+      sandbox,
+      model,
+      store,
+      session: "s",
+      approve: (request) => ((id = request.id), "later"),
+    });
     await first.serve();
     await first[Symbol.asyncDispose]();
     await expect(first.decide(id, true)).rejects.toMatchObject({ code: "aborted" });
-    expect(await new Branch({ sandbox, store }).decide(id, true)).toEqual({ status: "done", text: "20" });
-    expect(await new Branch({ sandbox, model, store }).serve()).toBe(20);
+    expect(await new Branch({ sandbox, store, session: "s" }).decide(id, true)).toEqual({ status: "done", text: "20" });
+    expect(await new Branch({ sandbox, model, store, session: "s" }).serve()).toBe(20);
   });
 
   test("a late denial runs nothing, and an unknown id is an error", async () => {

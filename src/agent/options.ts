@@ -61,7 +61,7 @@ export interface AgentOptions extends SharedOptions {
   sandbox?: boolean | CellSandbox | undefined;
   /** A SQLite path, a `postgres://` URL or a `Store`. Default: `LACUNA_STORE`, else nothing is written. */
   store?: string | Store | undefined;
-  /** Names the agent's log and state in the store. Default: the class's name or, under `LACUNA_STORE`, a new name. */
+  /** Names the agent's log and state. `store` needs it. Under `LACUNA_STORE` alone, the default is a new name. */
   session?: string | undefined;
 }
 

@@ -24,7 +24,7 @@ function program(sandbox?: boolean) {
   const store = join(tempDir(), "sessions.db");
   const start = (replies: Reply[], options: AgentOptions = {}) => {
     const model = scripted(replies);
-    return { model, bank: new Bank({ model, store, sandbox, check: false, ...options }) };
+    return { model, bank: new Bank({ model, store, session: "Bank", sandbox, check: false, ...options }) };
   };
   return { store, start };
 }
@@ -125,9 +125,14 @@ describe.each(modes)("continuing, with sandbox: %s", (sandbox) => {
 
   test("hidden fields are never stored, and a subagent's fields are", async () => {
     const store = join(tempDir(), "s.db");
-    await new Shop({ sandbox, store, model: scripted('this.reviewer.seen.push("kept"); finish(1)') }).compute();
+    await new Shop({
+      sandbox,
+      store,
+      session: "s",
+      model: scripted('this.reviewer.seen.push("kept"); finish(1)'),
+    }).compute();
     expect(JSON.stringify(await (await openStore(store)).read("Shop"))).not.toContain("secret");
-    const shop = new Shop({ sandbox, store, model: scripted("finish(2)") });
+    const shop = new Shop({ sandbox, store, session: "s", model: scripted("finish(2)") });
     await shop.compute(1);
     expect(shop.reviewer.seen).toEqual(["kept"]);
   });
@@ -193,7 +198,7 @@ describe("keys", () => {
     const store = join(tempDir(), "s.db");
     const cell = "this.reviewer.seen.push(input); finish(1)";
     for (const replies of [[cell, cell], []]) {
-      const shop = new Shop({ store, model: scripted(replies), check: false });
+      const shop = new Shop({ store, session: "s", model: scripted(replies), check: false });
       await shop.compute("a", { key: "a" });
       expect(shop.reviewer.seen).toEqual(["a"]);
       await shop.compute("b", { key: "b" });
@@ -209,8 +214,8 @@ describe("keys", () => {
 
   test("a stored result is validated again, and a live one is the new instance's own object", async () => {
     const store = join(tempDir(), "s.db");
-    await new Shop({ store, model: scripted("finish(this.orders[1])") }).pick("x", { key: "k" });
-    const shop = new Shop({ store, model: scripted([]) });
+    await new Shop({ store, session: "s", model: scripted("finish(this.orders[1])") }).pick("x", { key: "k" });
+    const shop = new Shop({ store, session: "s", model: scripted([]) });
     expect(await shop.pick("x", { key: "k" })).toBe(shop.orders[1]);
     await expect(shop.pick("x", { key: "k", verify: () => "too old" })).rejects.toThrow(/no longer valid.*too old/s);
   });
@@ -266,7 +271,7 @@ describe("attached objects", () => {
       "this.counter.add(); doc(this.counter)",
       "finish(this.counter.extra(1))",
     );
-    const clerk = new Clerk({ store, model });
+    const clerk = new Clerk({ store, session: "s", model });
     expect(await clerk.count()).toBe(2);
     expect(model.requests[1]!.last).toContain("Nothing ran");
     expect(model.requests[2]!.last).toMatch(/extra docs.*count is 1/s);
@@ -277,6 +282,6 @@ describe("attached objects", () => {
     ]);
     await clerk[Symbol.asyncDispose]();
     expect(clerk.counter.log).toEqual(["call.end", "disposed"]);
-    expect(await new Clerk({ store, model: scripted("finish(this.counter.add())") }).count()).toBe(2);
+    expect(await new Clerk({ store, session: "s", model: scripted("finish(this.counter.add())") }).count()).toBe(2);
   });
 });

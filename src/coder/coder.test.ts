@@ -86,9 +86,9 @@ test("a file of 25,000 characters is read in one page", async () => {
 test("work that goes on under its key is still compared with the files from before it", async () => {
   const { start } = project();
   const store = join(tempDir(), "s.db");
-  const first = start([write("right"), new Error("down")], { store });
+  const first = start([write("right"), new Error("down")], { store, session: "s" });
   await expect(first.coder.work("Mend it", { key: "one" })).rejects.toThrow("down");
-  const { coder, requests } = start([finish(check)], { store });
+  const { coder, requests } = start([finish(check)], { store, session: "s" });
   expect((await coder.work("Mend it", { key: "one" })).changes).toEqual([{ path: "a.txt", kind: "modified" }]);
   expect(requests[0]!.text.split("Mend it")).toHaveLength(2);
 });

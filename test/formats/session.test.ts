@@ -96,7 +96,11 @@ function opensWhole(makeStore: () => Promise<string>) {
     const workspace = tempDir();
     writeFileSync(join(workspace, "a.txt"), "changed since it was read");
     await using environment = local({ workspace });
-    await using mechanic = new Mechanic(environment, { store: await makeStore(), model: scripted("finish(1)") });
+    await using mechanic = new Mechanic(environment, {
+      store: await makeStore(),
+      session: "Mechanic",
+      model: scripted("finish(1)"),
+    });
     await mechanic.work("Go on");
     expect((await mechanic.shell.run("echo $PWD $MODE")).output).toBe("/ fast\n");
     await expect(mechanic.files.write("a.txt", "mine")).rejects.toThrow(/changed/);

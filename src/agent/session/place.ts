@@ -1,5 +1,6 @@
 // Which session an agent logs to: its own or, as a subagent, its caller's.
 import type { Store } from "../../log/store.ts";
+import { LacunaError } from "../../values/errors.ts";
 import type { Fields } from "./fields.ts";
 import { newId, type Place, Session } from "./session.ts";
 
@@ -71,9 +72,15 @@ export class Home {
 
   #open(): Session {
     const { store, session } = this.#inForce();
+    const { name } = this.fields.agent.constructor;
+    if (store && session === undefined) {
+      throw new LacunaError(
+        "invalid",
+        `${name} has a store but no session. Pass one name for each conversation or piece of work, as in new ${name}({ store, session: customerId }). A session that was stored under the class's name is reached with session: "${name}".`,
+      );
+    }
     // Under LACUNA_STORE no one chose to share state, so agents of one class must not meet in one session.
-    const name = session ?? `${this.fields.agent.constructor.name}${store ? "" : `-${newId()}`}`;
-    return new Session((store ?? process.env.LACUNA_STORE) || undefined, name);
+    return new Session((store ?? process.env.LACUNA_STORE) || undefined, session ?? `${name}-${newId()}`);
   }
 }
 

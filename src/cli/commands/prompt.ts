@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import type { Store } from "../../log/store.ts";
 import type { ScriptedRequest } from "../../testing/index.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { forStdout } from "../text.ts";
@@ -17,14 +16,6 @@ export default function (program: Command): void {
     .action(prompt);
 }
 
-/** Stands in for the agent's store, which a look at a prompt must not change. */
-const nowhere: Store = {
-  claim: async () => ({ append: async () => {}, release: async () => {} }),
-  read: async () => [],
-  delete: async () => {},
-  list: async () => [],
-};
-
 async function prompt(file: string, target: string, args: string[], { json }: { json?: boolean }): Promise<void> {
   const [{ openTarget }, { withOptions }, { scripted }] = await Promise.all([
     import("../target.ts"),
@@ -32,7 +23,8 @@ async function prompt(file: string, target: string, args: string[], { json }: { 
     import("../../testing/index.ts"),
   ]);
   const model = scripted(() => new LacunaError("aborted", "The request was only looked at."));
-  await withOptions({ model, store: nowhere }, async () => {
+  // A look at a prompt must not change the agent's store.
+  await withOptions({ model, store: "" }, async () => {
     const { agent, invoke } = await openTarget(file, target, args).catch((error: unknown) => {
       if (model.requests.length === 0) throw error;
       throw new UsageError(`${file} asks a model as it is loaded. Export the agent from a file that makes no call.`);

@@ -27,7 +27,7 @@ export default function (program: Command): void {
     .argument("[arguments...]", "each as JSON, as plain words for a string, or as @file (@- for stdin)")
     .option("-m, --model <provider/name>", "the model for every call (default: the agent's, else LACUNA_MODEL)")
     .option("--store <path or url>", "save the session there, so that the same command continues it")
-    .option("--session <name>", "the session in the store")
+    .option("--session <name>", "the session in the store, which --store needs")
     .option("--turns <n>", "limit each call's model requests", positive("--turns"))
     .option("--seconds <n>", "limit each call's time", positive("--seconds"))
     .option("--usd <n>", "limit each call's cost", positive("--usd"))

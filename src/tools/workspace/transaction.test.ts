@@ -49,7 +49,7 @@ test("a failed transaction puts back the files and the data fields, in place", a
 test("with a store, the fields go back to what was stored, and that is stored again", async () => {
   const { folder, workspace } = open();
   const store = join(tempDir(), "s.db");
-  const clerk = (cell) => new Clerk({ store, model: scripted(cell) });
+  const clerk = (cell) => new Clerk({ store, session: "s", model: scripted(cell) });
   await clerk("this.total = 7; finish(true)").attempt(workspace);
   const second = clerk("this.total = 99; finish(false)");
   await expect(second.attempt(workspace)).rejects.toThrow("no good");
@@ -61,11 +61,11 @@ test("with a store, the fields go back to what was stored, and that is stored ag
 test("while a transaction is open the store keeps the earlier fields, which is what a kill would leave", async () => {
   const store = join(tempDir(), "s.db");
   const stored = async () => {
-    const reader = new Clerk({ store, model: scripted("finish(true)") });
+    const reader = new Clerk({ store, session: "s", model: scripted("finish(true)") });
     await reader.work();
     return reader.total;
   };
-  const agent = new Clerk({ store, model: scripted("this.total = 7; finish(true)") });
+  const agent = new Clerk({ store, session: "s", model: scripted("this.total = 7; finish(true)") });
   const during = await open().workspace.transaction(() => agent.work().then(stored), { agent });
   expect([during, await stored()]).toEqual([0, 7]);
 });

@@ -10,8 +10,8 @@ export function Home({ sources }: { sources: SourceInfo[] }): JSX.Element {
     return (
       <Empty title="Nothing to see here yet">
         This folder has no session store, memory file or run. Give an agent a store, as in{" "}
-        <code>{'new Support({ store: "sessions.db" })'}</code>, or start a run with <code>lacuna eval</code>. It will
-        appear here by itself.
+        <code>{'new Support({ store: "sessions.db", session: "ann" })'}</code>, or start a run with{" "}
+        <code>lacuna eval</code>. It will appear here by itself.
       </Empty>
     );
   }
