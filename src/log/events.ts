@@ -1,6 +1,7 @@
 import type { ErrorCode } from "../values/errors.ts";
 import type { Json, JsonSchema, MediaPart, ReplyPart } from "../values/message.ts";
 import type { Usage } from "../values/usage.ts";
+import type { Edit } from "./edits/apply.ts";
 
 /**
  * - `ok`, `error`: the cell ran to its end, or threw.
@@ -18,6 +19,8 @@ export type ApprovalStatus = "done" | "failed" | "denied" | "interrupted";
 /** Saved values that changed, in the snapshot format. */
 export interface Saved {
   set?: Record<string, Json>;
+  /** How each of these differs from its earlier copy. */
+  edits?: Record<string, Edit[]>;
   removed?: string[];
   /** Why each of these could not be saved. */
   unsaved?: Record<string, string>;
@@ -97,8 +100,8 @@ interface Bodies {
   "approval.end": { id: string; call: string; thread: string; status: ApprovalStatus; text: string };
   /** The thread's prompt shows `summary` in place of the events `from` to `to`. */
   collapse: { thread: string; from: number; to: number; summary: string; automatic?: true };
-  /** The data fields of `agent` or, without one, the call's variables. */
-  save: Saved & { agent?: string };
+  /** The data fields of `agent` or, without one, the call's variables. `about` holds notes on each name. */
+  save: Saved & { agent?: string; byCall?: true; about?: Record<string, Json> };
 }
 
 /** Events that stream to `onEvent` and are not stored, since the `reply` that follows holds it all. */

@@ -1,9 +1,8 @@
-import type { Json } from "../values/message.ts";
 import { addUsage, noUsage, type Usage } from "../values/usage.ts";
-import type { EventOf, JobStatus, LogEvent, Saved } from "./events.ts";
+import type { EventOf, JobStatus, LogEvent } from "./events.ts";
+import { applySaved, type SavedValues } from "./saved.ts";
 
-/** Each saved name with the event that last changed it. Neither `json` nor `unsaved` means that it was removed. */
-export type SavedValues = Map<string, { seq: number; json?: Json; unsaved?: string }>;
+export type { SavedValues };
 
 export interface CallRecord {
   start: EventOf<"call.start">;
@@ -146,15 +145,9 @@ export class Ledger {
   }
 
   #save(event: EventOf<"save">, call: CallRecord | undefined): void {
-    if (event.agent !== undefined && !this.fields.has(event.agent)) this.fields.set(event.agent, new Map());
-    const values = event.agent === undefined ? call?.variables : this.fields.get(event.agent);
-    if (values) applySaved(values, event, event.seq);
+    if (event.agent !== undefined) {
+      const earlier = this.fields.get(event.agent);
+      this.fields.set(event.agent, applySaved(earlier ?? new Map(), event, event.seq, !earlier));
+    } else if (call) applySaved(call.variables, event, event.seq);
   }
-}
-
-export function applySaved(values: SavedValues, changes: Saved, seq: number): SavedValues {
-  for (const name of changes.removed ?? []) values.set(name, { seq });
-  for (const [name, unsaved] of Object.entries(changes.unsaved ?? {})) values.set(name, { seq, unsaved });
-  for (const [name, json] of Object.entries(changes.set ?? {})) values.set(name, { seq, json });
-  return values;
 }
