@@ -1,5 +1,6 @@
 import type { MembersOf } from "../values/declared.ts";
 import { isObject, own } from "../values/walk.ts";
+import { type FieldFacts, Fields } from "./fields.ts";
 import { classChain, isMinified, Registry } from "./identify.ts";
 import { Packages } from "./packages/index.ts";
 import { packageLine } from "./packages/prompt.ts";
@@ -57,6 +58,8 @@ export class DescribedClass implements ClassContract {
   readonly #shown = new Set<string>();
   readonly #calls = new Map<DeclaredCall, CallContract>();
   readonly #layers: readonly Found[];
+  readonly #fields: Fields;
+  readonly #unlearnt = new Set<Unit>();
 
   /** `layers` has the class first, then, if it ends in a mixin, what that was applied to. */
   constructor(prototype: object, layers: [Found, ...Found[]]) {
@@ -64,8 +67,11 @@ export class DescribedClass implements ClassContract {
     this.#layers = layers;
     this.name = this.#self.name;
     this.role = [...new Set(layers.toReversed().flatMap(({ agent }) => agent.roles))].join("\n\n");
-    this.#registry = new Registry(prototype, this.#self, classChain(prototype).some(isMinified));
+    const minified = classChain(prototype).some(isMinified);
+    this.#registry = new Registry(prototype, this.#self, minified);
     this.membersOf = this.#registry.membersOf;
+    const selves = layers.map(({ agent }) => agent.self);
+    this.#fields = new Fields({ prototype, self: this.#self, layers: selves }, minified, this.membersOf);
     for (const { unit, agent } of layers) this.#learn(unit, [refTo(agent.self), ...agent.calls.flatMap(rootsOf)]);
     const printer = new Printer(this.#names);
     this.#shown.add(this.#names.of(this.#self));
@@ -83,7 +89,15 @@ export class DescribedClass implements ClassContract {
     return new Typing(membersOf, found && this.call(found, found.agent.calls[0] as DeclaredCall).shapes);
   }
 
+  fieldsOf(instance: object): readonly FieldFacts[] | undefined {
+    // Left until now, since most programs save nothing.
+    for (const unit of this.#unlearnt) this.#fields.learn(unit);
+    this.#unlearnt.clear();
+    return this.#fields.of(instance);
+  }
+
   #learn(unit: Unit, roots: Shape[]): void {
+    this.#unlearnt.add(unit);
     const fresh = reachable([...roots, ...unit.others]).filter((definition) => !this.#units.has(definition));
     for (const definition of fresh) this.#units.set(definition, unit);
     if (fresh.length > 0) this.#registry.add(fresh);

@@ -123,6 +123,11 @@ export class Registry {
     return chain;
   }
 
+  /** The declarations that this very class could have come from. */
+  declarationsOf(prototype: object): readonly Definition[] {
+    return (Object.hasOwn(prototype, "constructor") && this.#isGenuine(prototype) && this.#chain(prototype)[0]) || [];
+  }
+
   /** The nearest declared class, unless look-alikes disagree on what is visible. */
   classOf(prototype: object): Definition | undefined {
     const [first, ...rest] = this.#chain(prototype).find((found) => found.length > 0) ?? [];

@@ -1,15 +1,19 @@
 import type { MembersOf } from "../values/declared.ts";
+import type { FieldFacts } from "./fields.ts";
 import type { LiveAgent } from "./load.ts";
 import { frames } from "./site.ts";
 import type { CallContract, ClassContract } from "./types.ts";
 import type { Typing } from "./typing/typing.ts";
 
+export type { FieldFacts } from "./fields.ts";
 export { schemaType } from "./schema.ts";
 export type { CallContract, Checked, ClassContract, ResultType } from "./types.ts";
 
 export interface LoadedClass extends ClassContract {
   /** Types for what the agent holds, for work outside its calls. */
   typing(membersOf: MembersOf): Typing;
+  /** The fields of an instance of one of the project's classes. Undefined for any other object, and in old built contracts. */
+  fieldsOf(instance: object): readonly FieldFacts[] | undefined;
 }
 
 const classes = new WeakMap<object, LiveAgent>();

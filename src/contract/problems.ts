@@ -10,6 +10,8 @@ export interface Problem {
   path: (string | number)[];
   expected: () => string;
   came: unknown;
+  /** What came is part of a hidden field, and so is not quoted. */
+  isHidden?: true;
 }
 
 /** One run of a check. Without `problems` it stops at the first fault and allocates nothing. */

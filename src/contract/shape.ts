@@ -1,5 +1,6 @@
 /** The one description of a type, as plain data. Declarations, validators, JSON Schemas and the cell check all use it. */
 
+import type { Constant } from "./constant.ts";
 import type { PackageNames, PackageOrigin } from "./packages/origin.ts";
 
 /**
@@ -163,12 +164,36 @@ export interface DeclaredAgent extends Span {
   confirmUses?: ConfirmUse[];
 }
 
+/** An instance field, as saving needs to know it. */
+export interface DeclaredField {
+  name: string;
+  type: Shape;
+  hidden: boolean;
+  readonly: boolean;
+  transient: boolean;
+  start: "constant" | "given" | "argument" | "computed";
+  /** The first value of a `constant` one. */
+  initial?: Constant;
+  isAssigned: boolean;
+}
+
+/** A class of the project's own, with all its fields. */
+export interface DeclaredClass {
+  self: Definition;
+  /** The names of the classes that it extends. */
+  bases: string[];
+  isAgent: boolean;
+  fields: DeclaredField[];
+}
+
 /** Everything known about the agents in one source file. */
 export interface Unit {
   file: string;
   agents: DeclaredAgent[];
   /** Classes that no type mentions but whose instances may turn up: subclasses, implementations and namesakes. */
   others: Shape[];
+  /** They lead to the types of hidden fields, which nothing else does. Contracts built by older versions have none. */
+  classes?: DeclaredClass[];
   /** Written by `lacuna build`, for code that runs where its packages' declarations are absent. */
   packages?: PackageNames[];
 }

@@ -1,5 +1,6 @@
 import type { MembersOf } from "../values/declared.ts";
 import { preview } from "../values/preview.ts";
+import { isConstant } from "./constant.ts";
 import { boundParameters, instantiated } from "./generics.ts";
 import { combined, forItems, rulesOf } from "./limits.ts";
 import {
@@ -19,6 +20,7 @@ import {
 } from "./problems.ts";
 import {
   alternatives,
+  type DeclaredField,
   type Definition,
   type Element,
   type Limits,
@@ -37,6 +39,8 @@ export interface ValidatorContext {
   membersOf: MembersOf;
   /** For arguments and writes: any object passes for a package's class, or for its interface with methods. */
   isLenient?: boolean;
+  /** For saved state, which the developer's code made: instances are checked field by field, and schemas are trusted. */
+  savedFieldsOf?(instance: object): readonly DeclaredField[];
 }
 
 const primitives: Record<Primitive, (value: unknown) => boolean> = {
@@ -95,6 +99,8 @@ export class Validator {
   #isParsed = false;
   /** What the message that is being written may show. */
   #membersOf: MembersOf;
+  /** Whether the value that is being checked is part of a hidden field. */
+  #isHidden = false;
 
   constructor(context: ValidatorContext) {
     this.#context = context;
@@ -113,6 +119,30 @@ export class Validator {
   /** What is wrong with a value. Each problem's path starts with `name`, and it quotes what `membersOf` shows. */
   problems(shape: Shape, value: unknown, name: string, membersOf?: MembersOf): string[] {
     return this.#problems(this.#root(shape), value, name, membersOf);
+  }
+
+  /** What is wrong with a saved value of a field. */
+  fieldProblems(field: DeclaredField, value: unknown): string[] {
+    return this.#problems(this.#field(field), value, pathText([field.name], "this"));
+  }
+
+  /** A field may hold its first value whatever its type says, as one that is declared with `!` does. */
+  #field({ type, hidden, initial }: DeclaredField): Test {
+    const test = hidden ? this.#discreet(this.#root(type)) : this.#root(type);
+    return initial ? (value, run) => isConstant(initial, value) || test(value, run) : test;
+  }
+
+  #discreet(test: Test): Test {
+    return (value, run) => {
+      const [was, from] = [this.#isHidden, run.problems?.length];
+      this.#isHidden = true;
+      try {
+        return test(value, run);
+      } finally {
+        this.#isHidden = was;
+        for (const problem of run.problems?.slice(from) ?? []) problem.isHidden = true;
+      }
+    };
   }
 
   /** Nothing if some overload takes these arguments, and otherwise what is wrong by the closest one. */
@@ -176,8 +206,8 @@ export class Validator {
       problems
         .slice(0, maxProblems + 1)
         .map(
-          ({ path, expected, came }) =>
-            `${pathText(path.reverse(), name)}: expected ${expected()}, got ${this.#show(came)}`,
+          ({ path, expected, came, isHidden }) =>
+            `${pathText(path.reverse(), name)}: expected ${expected()}, got ${isHidden ? kindOf(came) : this.#show(came)}`,
         ),
     );
   }
@@ -194,7 +224,8 @@ export class Validator {
       case "primitive": {
         const subject =
           shape.name === "string" ? "string" : /^(number|bigint)$/.test(shape.name) ? "number" : undefined;
-        return leaf(primitives[shape.name], expected, subject ? rulesOf(limits, subject) : []);
+        const is = shape.name === "number" && this.#context.savedFieldsOf ? isNumber : primitives[shape.name];
+        return leaf(is, expected, subject ? rulesOf(limits, subject) : []);
       }
       case "literal": {
         const literal = shape.bigint ? BigInt(shape.value) : shape.value;
@@ -228,11 +259,23 @@ export class Validator {
   }
 
   #instance(shape: Shape, definition: Definition): Test {
-    return leaf(
+    const { savedFieldsOf } = this.#context;
+    const isOne = leaf(
       (value) => this.#context.isInstance(value, definition),
       () => `an instance of ${this.#context.text(shape)}`,
       [],
     );
+    if (!savedFieldsOf) return isOne;
+    const hasFields = againstCycles((value, run) => {
+      let valid = true;
+      for (const field of savedFieldsOf(value as object)) {
+        const item = (value as Record<string, unknown>)[field.name];
+        valid = within(this.#field(field), item, field.name, run) && valid;
+        if (!valid && hasEnough(run)) break;
+      }
+      return valid;
+    });
+    return (value, run) => isOne(value, run) && hasFields(value, run);
   }
 
   /** A definition is compiled when a value first reaches it, since types lead on much further than values do. */
@@ -244,7 +287,8 @@ export class Validator {
     this.#definitions.set(to.type, tests);
     const known = tests.get(key);
     if (known) return known;
-    if (to.limits.refined && this.#context.isLenient) return this.#refined(named, to.limits.refined, outer);
+    if (to.limits.refined && this.#context.isLenient && !this.#context.savedFieldsOf)
+      return this.#refined(named, to.limits.refined, outer);
     if (to.type.kind === "primitive") return this.#test(to.type, limits, named);
     let test: Test = (value, run) => {
       const inner = this.#test(instantiated(named), limits, named);
@@ -404,6 +448,7 @@ export class Validator {
         // A message may quote only what a preview of this object would.
         if (item === undefined || (visible ? visible.some(({ name }) => name === key) : isPlain))
           return within(test, item, key, run);
+        if (this.#context.savedFieldsOf) return within(this.#discreet(test), item, key, run);
         return test(item, { problems: undefined, seen: run.seen }) || fail(run, expected, object);
       };
     };
@@ -425,7 +470,7 @@ export class Validator {
         const test: Test =
           indexes.find((index) => index.key(key))?.test ??
           ((_, inner) => fail(inner, () => `a key of ${expected()}`, key));
-        valid = part(test, object[key], key, run) && valid;
+        valid = part(test, object[key], this.#isHidden ? "…" : key, run) && valid;
         if (!valid && hasEnough(run)) break;
       }
       return valid;
@@ -453,6 +498,13 @@ function againstCycles(inner: Test): Test {
     if (!valid) seen.set(value, false);
     return valid;
   };
+}
+
+const isNumber = (value: unknown): boolean => typeof value === "number";
+
+function kindOf(value: unknown): string {
+  if (value === null || value === undefined) return String(value);
+  return `a hidden ${Array.isArray(value) ? "array" : typeof value}`;
 }
 
 /** A class, or an interface with methods, as opposed to data. */

@@ -15,10 +15,12 @@ import {
   type Property,
   propertiesOf,
   reachable,
+  refTo,
   type Shape,
   type Unit,
 } from "../shape.ts";
 import { ConfirmReader } from "./confirms.ts";
+import { readClasses } from "./fields.ts";
 import { Hints } from "./hints.ts";
 import { type Doc, docOf, parameterDoc } from "./jsdoc.ts";
 import { docsOf } from "./members.ts";
@@ -32,6 +34,7 @@ import {
   isAgentBase,
   isCall,
   isClass,
+  lineageOf,
   nameOf,
   partsOf,
   spanOf,
@@ -68,7 +71,12 @@ export async function readUnit(
     }
   }
   await reader.readRest();
-  return { unit: { file: file.fileName, agents, others }, unresolved };
+  const roots = agents.flatMap(({ self, calls }) => [
+    refTo(self),
+    ...calls.flatMap(({ result, values }) => [result, ...values.map(({ type }) => type)]),
+  ]);
+  const declared = await readClasses(reader, [...roots, ...others]);
+  return { unit: { file: file.fileName, agents, others, classes: declared }, unresolved };
 }
 
 /** Reads the results, and returns the work that reads the rest, which has a smaller allowance. */
@@ -111,18 +119,6 @@ async function agentOf(
 async function isParameter(checker: Checker, node: Node): Promise<boolean> {
   const symbol = is.isIdentifier(node) ? await checker.getSymbolAtLocation(node) : undefined;
   return symbol?.valueDeclaration?.kind === SyntaxKind.Parameter;
-}
-
-/** The classes that a type extends, the furthest first, then its own. */
-async function lineageOf(type: Type): Promise<Node[]> {
-  if (type.isIntersectionType()) {
-    // A mixin's instance type names the mixin first and what it extends last.
-    return [...new Set((await Promise.all((await type.getTypes()).map(lineageOf))).reverse().flat())];
-  }
-  const target = type.isTypeReference() ? await type.getTarget() : type;
-  const [symbol, bases] = await Promise.all([target.getSymbol(), target.getBaseTypes()]);
-  const own = symbol && symbol.flags & SymbolFlags.Class ? await symbol.valueDeclaration?.resolve() : undefined;
-  return [...(await Promise.all((bases ?? []).map(lineageOf))).flat(), ...(own ? [own] : [])];
 }
 
 async function callOf(

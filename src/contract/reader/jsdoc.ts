@@ -17,7 +17,7 @@ export const noDoc: Doc = { text: "", tags: [], limits: {}, parameters: new Map(
 
 const shownTags = new Set(["param", "returns", "return", "throws", "example", "default", "deprecated"]);
 const proseTags = new Set(["remarks", "description", "summary"]);
-const flags = "hidden|confirm|integer|uniqueItems|private|protected|readonly";
+const flags = "hidden|confirm|transient|integer|uniqueItems|private|protected|readonly";
 const valued = "(?:min|max)(?:imum|Length|Items|Properties)|exclusiveM(?:in|ax)imum|multipleOf|pattern|format";
 /** Any tag may start a line. Within a line only known ones count, so that "@alice" and addresses stay prose. */
 const tagStart = new RegExp(

@@ -64,6 +64,13 @@ interface Unread {
 
 const isStandard = (symbol: TsSymbol): boolean => declaredIn(symbol, /\/lib\.(es|decorators)[\w.]*\.d\.ts$/);
 
+async function packagedName(type: Type): Promise<string | undefined> {
+  const symbol = type.isObjectType() ? await type.getSymbol() : undefined;
+  if (!symbol || !(symbol.flags & (SymbolFlags.Class | SymbolFlags.Interface))) return undefined;
+  const isBuiltin = declaredIn(symbol, platformFile) && (isStandard(symbol) || symbol.name in globalThis);
+  return !isBuiltin && declaredIn(symbol, /\/node_modules\//) ? symbol.name : undefined;
+}
+
 /** Turns the checker's types into shapes. Definitions are filled a level at a time, so requests travel in batches. */
 export class ShapeReader {
   readonly checker: Checker;
@@ -72,11 +79,14 @@ export class ShapeReader {
   unresolved = false;
   /** The declarations of each type's visible members. */
   readonly shown = new Map<Definition, Node[]>();
+  /** The instance type of each class. */
+  readonly classes = new Map<Definition, Type>();
   readonly #definitions = new Map<string, Definition>();
   readonly #left = { ...allowance };
   readonly #afterwards: (() => void)[] = [];
   readonly #packages: Outlines;
   #unread: Unread[] = [];
+  #skipsPackages = false;
 
   constructor(checker: Checker) {
     this.checker = checker;
@@ -90,6 +100,8 @@ export class ShapeReader {
       const text = hint.map(({ node }) => node.getText()).join(" | ") || (await this.checker.typeToString(type));
       return { kind: "opaque", text, why: "unresolved" };
     }
+    const skipped = this.#skipsPackages && (await packagedName(type));
+    if (skipped) return { kind: "opaque", text: skipped, why: "large" };
     const packaged = await this.#packages.shape(type);
     if (packaged) return packaged;
     const [own, symbol] = await Promise.all([type.getAliasSymbol(), type.getSymbol()]);
@@ -101,6 +113,11 @@ export class ShapeReader {
       // An instance of a generic alias may contain itself.
       return own ? this.#inline(type, own, inner) : this.#structure(type, inner);
     });
+  }
+
+  /** From now on a package's classes and interfaces are only named. */
+  skipPackages(): void {
+    this.#skipsPackages = true;
   }
 
   show(definition: Definition, members: readonly Node[]): void {
@@ -236,6 +253,7 @@ export class ShapeReader {
     const type: Shape = { kind: "opaque", text: parts.inline ? "object" : parts.name, why: "large" };
     const definition = { inline: false, library: false, generics: [], doc: "", limits: {}, type, ...parts };
     this.#definitions.set(key, definition);
+    if (parts.class) this.classes.set(definition, unread.type);
     this.#unread.push({ ...unread, definition });
     return definition;
   }

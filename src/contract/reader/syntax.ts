@@ -16,7 +16,7 @@ import {
   isPropertyAccessExpression,
   isVariableDeclaration,
 } from "typescript/ast/is";
-import type { Checker, Symbol as TsSymbol, Type } from "typescript/async";
+import { type Checker, SymbolFlags, type Symbol as TsSymbol, type Type } from "typescript/async";
 import { combined } from "../limits.ts";
 import type { Fingerprint, Position, Span } from "../shape.ts";
 import { type Doc, docOf, noDoc, parameterDoc, parseDoc } from "./jsdoc.ts";
@@ -62,6 +62,18 @@ export function isClass(node: Node | undefined): node is ClassLikeDeclaration {
 
 export async function instanceType(checker: Checker, node: ClassLikeDeclaration): Promise<Type> {
   return checker.getDeclaredTypeOfSymbol(await checker.getSymbolOfDeclaration(node));
+}
+
+/** The classes that a type extends, the furthest first, then its own. */
+export async function lineageOf(type: Type): Promise<Node[]> {
+  if (type.isIntersectionType()) {
+    // A mixin's instance type names the mixin first and what it extends last.
+    return [...new Set((await Promise.all((await type.getTypes()).map(lineageOf))).reverse().flat())];
+  }
+  const target = type.isTypeReference() ? await type.getTarget() : type;
+  const [symbol, bases] = await Promise.all([target.getSymbol(), target.getBaseTypes()]);
+  const own = symbol && symbol.flags & SymbolFlags.Class ? await symbol.valueDeclaration?.resolve() : undefined;
+  return [...(await Promise.all((bases ?? []).map(lineageOf))).flat(), ...(own ? [own] : [])];
 }
 
 export function descendants(root: Node, enter: (node: Node) => boolean = () => true): Node[] {
