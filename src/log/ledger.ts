@@ -1,6 +1,6 @@
 import { addUsage, noUsage, type Usage } from "../values/usage.ts";
 import type { EventOf, JobStatus, LogEvent } from "./events.ts";
-import { applySaved, type SavedValues } from "./saved.ts";
+import { applySaved, type SavedValue, type SavedValues } from "./saved.ts";
 
 export type { SavedValues };
 
@@ -24,6 +24,29 @@ export interface ApprovalRecord {
   end?: EventOf<"approval.end">;
 }
 
+type Entries<M> = M extends Map<infer K, infer V> ? [K, V][] : never;
+
+/** A ledger as JSON, for a checkpoint. */
+export interface LedgerState {
+  calls: (Omit<CallRecord, "variables" | "jobs"> & {
+    variables: [string, SavedValue][];
+    jobs: Entries<CallRecord["jobs"]>;
+  })[];
+  /** The id of each call that can go on, by its identity. */
+  unfinished: [string, string][];
+  finished: [identity: string, start: number, end: number][];
+  fields: [string, [string, SavedValue][]][];
+  approvals: [string, ApprovalRecord][];
+  messageIds: string[];
+  waiting: EventOf<"message">[];
+  lastJob: number;
+  usage: [string, Usage][];
+}
+
+export function newRecord(start: EventOf<"call.start">): CallRecord {
+  return { start, usage: noUsage, turns: 0, seconds: 0, variables: new Map(), jobs: new Map() };
+}
+
 /** Failures that say nothing about the work itself, so that the call counts as unfinished. */
 const interruptions = new Set(["aborted", "provider", "budget", "busy"]);
 
@@ -35,6 +58,8 @@ export function canContinue({ start, end }: CallRecord): boolean {
 export class Ledger {
   readonly calls = new Map<string, CallRecord>();
   readonly byIdentity = new Map<string, CallRecord>();
+  /** Keyed calls that finished before the checkpoint that this began from, with the seq of their first and last events. */
+  readonly finished = new Map<string, LedgerState["finished"][number]>();
   readonly fields = new Map<string, SavedValues>();
   readonly approvals = new Map<string, ApprovalRecord>();
   readonly messageIds = new Set<string>();
@@ -42,6 +67,44 @@ export class Ledger {
   readonly #waiting = new Map<string, EventOf<"message">>();
   #lastJob = 0;
   readonly #usage = new Map<string, Usage>();
+
+  constructor(state?: LedgerState) {
+    if (!state) return;
+    for (const call of state.calls)
+      this.calls.set(call.start.callId, { ...call, variables: new Map(call.variables), jobs: new Map(call.jobs) });
+    for (const [identity, id] of state.unfinished) this.byIdentity.set(identity, this.calls.get(id) as CallRecord);
+    for (const entry of state.finished) this.finished.set(entry[0], entry);
+    for (const [agent, values] of state.fields) this.fields.set(agent, new Map(values));
+    for (const [id, approval] of state.approvals) this.approvals.set(id, { ...approval });
+    for (const id of state.messageIds) this.messageIds.add(id);
+    for (const message of state.waiting) this.#waiting.set(message.id, message);
+    for (const [agent, usage] of state.usage) this.#usage.set(agent, usage);
+    this.#lastJob = state.lastJob;
+  }
+
+  state(): LedgerState {
+    const unfinished: LedgerState["unfinished"] = [];
+    const finished = [...this.finished.values()];
+    for (const [identity, { start, end }] of this.byIdentity) {
+      if (!end || this.calls.has(start.callId)) unfinished.push([identity, start.callId]);
+      else finished.push([identity, start.seq, end.seq]);
+    }
+    return {
+      calls: [...this.calls.values()].map((call) => ({
+        ...call,
+        variables: [...call.variables],
+        jobs: [...call.jobs],
+      })),
+      unfinished,
+      finished,
+      fields: [...this.fields].map(([agent, values]) => [agent, [...values]]),
+      approvals: [...this.approvals],
+      messageIds: [...this.messageIds],
+      waiting: [...this.#waiting.values()],
+      lastJob: this.#lastJob,
+      usage: [...this.#usage],
+    };
+  }
 
   get lastJob(): number {
     return this.#lastJob;
@@ -87,7 +150,7 @@ export class Ledger {
   }
 
   #start(start: EventOf<"call.start">): void {
-    const call: CallRecord = { start, usage: noUsage, turns: 0, seconds: 0, variables: new Map(), jobs: new Map() };
+    const call = newRecord(start);
     this.calls.set(start.callId, call);
     if (start.identity) this.byIdentity.set(start.identity, call);
   }

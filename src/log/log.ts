@@ -1,5 +1,6 @@
+import { type Checkpoint, Checkpoints, isCheckpoint, latest } from "./checkpoints.ts";
 import type { LogEvent, NewEvent } from "./events.ts";
-import type { Claim, Store } from "./store.ts";
+import type { Claim, Store, StoredEvent } from "./store.ts";
 import { openStore } from "./stores/index.ts";
 
 const page = 2000;
@@ -7,14 +8,23 @@ const page = 2000;
 const lingerMs = 5;
 
 /** What is derived from a log. It is rebuilt when the store turns out to differ from memory. */
-export interface Fold {
+export interface Fold<State extends object = object> {
   apply(event: LogEvent): void;
-  reset(): void;
+  /** All that it has derived, as JSON. */
+  state(): State;
+  /** Starts again from nothing, or from what `state` once gave, which it must not change. */
+  reset(state?: State): void;
 }
 
+/** A session's events, in pages and without its checkpoints. */
 export async function* readAll(store: Store, session: string, after = 0): AsyncGenerator<LogEvent[]> {
+  for await (const events of pages(store, session, after))
+    yield events.filter((event) => !isCheckpoint(event)) as LogEvent[];
+}
+
+async function* pages(store: Store, session: string, after: number): AsyncGenerator<StoredEvent[]> {
   for (let seq = after; ; ) {
-    const events = (await store.read(session, seq, page)) as LogEvent[];
+    const events = await store.read(session, seq, page);
     yield events;
     if (events.length < page) return;
     seq += events.length;
@@ -27,7 +37,8 @@ export class Log {
   readonly #where: string | Store | undefined;
   readonly #fold: Fold;
   #memory: LogEvent[] = [];
-  #last: LogEvent | undefined;
+  #last: StoredEvent | undefined;
+  #checkpoints = new Checkpoints();
   #unwritten: LogEvent[] = [];
   #linger: NodeJS.Timeout | undefined;
   #holders = 0;
@@ -93,7 +104,7 @@ export class Log {
     if (!Number.isSafeInteger(seq) || seq < 1) return undefined;
     await this.flush();
     const [event] = await (await this.store()).read(this.name, seq - 1, 1);
-    return event as LogEvent | undefined;
+    return event && !isCheckpoint(event) ? (event as LogEvent) : undefined;
   }
 
   /** Drops events from memory. */
@@ -111,9 +122,10 @@ export class Log {
     return result;
   }
 
-  #apply(event: LogEvent): void {
+  #apply(event: LogEvent | Checkpoint): void {
     this.#last = event;
-    this.#fold.apply(event);
+    if (this.stored) this.#checkpoints.see(event);
+    if (!isCheckpoint(event)) this.#fold.apply(event);
   }
 
   async #acquire(): Promise<void> {
@@ -131,7 +143,10 @@ export class Log {
 
   async #release(): Promise<void> {
     if (--this.#holders > 0) return;
-    await this.#write().catch(() => {});
+    // A checkpoint only saves time, so a call does not fail for want of one. If it was stored after all, it is read back.
+    await this.#write()
+      .then(() => this.#checkpoint())
+      .catch(() => {});
     const claim = this.#claim;
     this.#claim = undefined;
     if (this.#failure) this.#reset();
@@ -151,6 +166,21 @@ export class Log {
     }
   }
 
+  /** Comes when no call is running, so that nothing else takes its seq and the fold is at rest. */
+  async #checkpoint(): Promise<void> {
+    const checkpoint = this.#checkpoints.next(this.seq + 1, () => this.#fold.state());
+    if (!checkpoint) return;
+    await this.#claim?.append([checkpoint]);
+    this.#apply(checkpoint);
+  }
+
+  async #open(store: Store): Promise<void> {
+    const { chain, rest } = await latest(store, this.name);
+    for (const checkpoint of chain) this.#apply(checkpoint);
+    if (chain.length > 0) this.#fold.reset(this.#checkpoints.state as object);
+    for (const event of rest) this.#apply(event as LogEvent);
+  }
+
   async #catchUp(): Promise<void> {
     const store = await this.store();
     if (this.#last) {
@@ -158,11 +188,14 @@ export class Log {
       const [known] = await store.read(this.name, this.seq - 1, 1);
       if (known?.time !== this.#last.time || known.type !== this.#last.type) this.#reset();
     }
-    for await (const events of readAll(store, this.name, this.seq)) for (const event of events) this.#apply(event);
+    if (!this.#last) await this.#open(store);
+    for await (const events of pages(store, this.name, this.seq))
+      for (const event of events) this.#apply(event as LogEvent);
   }
 
   #reset(): void {
     this.#last = undefined;
+    this.#checkpoints = new Checkpoints();
     this.#unwritten = [];
     this.#failure = undefined;
     this.#fold.reset();

@@ -23,6 +23,8 @@ export interface Format {
   applicationId: number;
   /** SQL scripts. The one at index n turns version n into n + 1, so their count is the format's version. */
   migrations: readonly string[];
+  /** The oldest version that a reader can use as it is. By default only the latest. */
+  readableFrom?: number;
 }
 
 /** An open SQLite file. Statements are prepared once and take `?` parameters. Tables are made only in migrations. */
@@ -38,6 +40,8 @@ export interface Database {
 
 const busyMilliseconds = 10_000;
 const maxStatements = 200;
+/** Checking reads the whole file. In a larger one, damage is reported by the read or write that meets it. */
+const maxCheckedBytes = 16 * 1024 * 1024;
 
 function explain(cause: unknown, path: string, name: string): LacunaError {
   if (cause instanceof LacunaError) return cause;
@@ -70,6 +74,11 @@ function explain(cause: unknown, path: string, name: string): LacunaError {
 export function corruptFile(path: string, name: string, why: string): LacunaError {
   const advice = "Restore it from a backup, or rescue what is left with sqlite3's .recover command.";
   return new LacunaError("invalid", `The ${name} ${path} is corrupt (${why}). ${advice}`);
+}
+
+export function checkSound(database: Database, path: string, name: string): void {
+  const verdict = statSync(path).size > maxCheckedBytes ? "ok" : database.get("PRAGMA quick_check(1)")?.quick_check;
+  if (verdict !== "ok") throw corruptFile(path, name, String(verdict).replaceAll("\n", " "));
 }
 
 function foreignFile(path: string, name: string): LacunaError {
@@ -169,8 +178,8 @@ class AttachedFile implements Database {
   }
 }
 
-/** The file's version, which is 0 while it is empty. Refuses a foreign or newer file. */
-function versionOf(path: string, format: Format): number {
+/** The file's version, which is 0 while it is empty. Refuses a foreign or newer file, and a damaged one that is to be migrated. */
+function versionOf(path: string, format: Format, migrating = false): number {
   if (!existsSync(path)) return 0;
   // SQLite would take a file of one byte for an empty one, and write over it.
   if (statSync(path).size === 1) throw foreignFile(path, format.name);
@@ -183,6 +192,7 @@ function versionOf(path: string, format: Format): number {
     const version = Number(database.get("PRAGMA user_version")?.user_version);
     if (empty && id === 0 && version === 0) return 0;
     if (id !== format.applicationId || version < 1) throw foreignFile(path, format.name);
+    if (migrating && version < format.migrations.length) checkSound(database, path, format.name);
     if (version <= format.migrations.length) return version;
     throw newerFormat(`The ${format.name} ${path}`, version, format.migrations.length);
   } finally {
@@ -214,7 +224,7 @@ function migrate(path: string, format: Format, from: number): void {
 function upgrade(path: string, format: Format): void {
   mkdirSync(dirname(path), { recursive: true });
   const deadline = Date.now() + busyMilliseconds;
-  for (let from = versionOf(path, format); from < format.migrations.length; ) {
+  for (let from = versionOf(path, format, true); from < format.migrations.length; ) {
     try {
       migrate(path, format, from);
       return;
@@ -235,7 +245,7 @@ function upgrade(path: string, format: Format): void {
 export function openDatabase(path: string, format: Format, options: { readOnly?: boolean } = {}): Database {
   try {
     if (!options.readOnly) upgrade(path, format);
-    else if (versionOf(path, format) < format.migrations.length) {
+    else if (versionOf(path, format) < (format.readableFrom ?? format.migrations.length)) {
       const problem = existsSync(path) ? "is empty or has an older format" : "does not exist";
       throw new LacunaError("invalid", `The ${format.name} ${path} ${problem}. Check the path, or write to it first.`);
     }

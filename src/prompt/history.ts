@@ -9,6 +9,8 @@ interface News {
   seq: number;
   part: TextPart | MediaPart;
   pin?: string | undefined;
+  /** Of a part that is media. */
+  hash?: string;
 }
 
 /** A user message, or a reply with its tool results: the units that a collapse may not split. */
@@ -17,6 +19,20 @@ interface Step {
   lastSeq: number;
   messages: Message[];
   news: News[];
+}
+
+/** Media is named by its hash alone, since the part must be the very one that the session knows. */
+type KeptNews = Omit<News, "part"> & { part?: News["part"] };
+
+/** A history as JSON, for a checkpoint. A step's user message is left out, since it follows from the step's news. */
+export interface HistoryState extends Pick<History, "prefix" | "task" | "tokens" | "hasMedia"> {
+  state: [string, string][];
+  openJobs: [number, string][];
+  openCells: [string, { name: string; started: boolean }][];
+  steps: (Omit<Step, "news"> & { news: KeptNews[] })[];
+  news: KeptNews[];
+  shown: [string, string[]][];
+  prefixBroken: boolean;
 }
 
 /**
@@ -44,6 +60,51 @@ export class History {
 
   constructor(media: MediaByHash) {
     this.#media = media;
+  }
+
+  static from(media: MediaByHash, kept: HistoryState): History {
+    const history = Object.assign(new History(media), { prefix: kept.prefix, task: kept.task, tokens: kept.tokens });
+    const whole = (news: KeptNews[]): News[] =>
+      news.map((one) => ({ ...one, part: one.part ?? (media.get(one.hash as string) as MediaPart) }));
+    for (const [name, text] of kept.state) history.state.set(name, text);
+    for (const [id, name] of kept.openJobs) history.openJobs.set(id, name);
+    for (const [id, cell] of kept.openCells) history.openCells.set(id, cell);
+    for (const step of kept.steps) {
+      const news = whole(step.news);
+      history.#add({
+        ...step,
+        news,
+        messages: [...(news.length > 0 ? userStep(news).messages : []), ...step.messages],
+      });
+    }
+    history.#news = whole(kept.news);
+    history.#shown = new Map(kept.shown.map(([name, texts]) => [name, [...texts]]));
+    history.#schema = kept.task?.schema;
+    history.#hasMedia = kept.hasMedia;
+    history.#prefixBroken = kept.prefixBroken;
+    return history;
+  }
+
+  toState(): HistoryState {
+    const kept = (news: News[]): KeptNews[] => news.map(({ part, ...rest }) => (rest.hash ? rest : { ...rest, part }));
+    return {
+      prefix: this.prefix,
+      task: this.task,
+      tokens: this.tokens,
+      hasMedia: this.#hasMedia,
+      state: [...this.state],
+      openJobs: [...this.openJobs],
+      openCells: [...this.openCells],
+      steps: this.#steps.map(({ seq, lastSeq, messages, news }) => ({
+        seq,
+        lastSeq,
+        messages: messages.slice(news.length > 0 ? 1 : 0),
+        news: kept(news),
+      })),
+      news: kept(this.#news),
+      shown: [...this.#shown],
+      prefixBroken: this.#prefixBroken,
+    };
   }
 
   /** What the latest `request` event sent. */
@@ -140,7 +201,7 @@ export class History {
   #attach({ seq, media }: { seq: number; media?: string[] }, pin?: string): void {
     for (const hash of media ?? []) {
       const part = this.#media.get(hash);
-      if (part) this.#news.push({ seq, part, pin });
+      if (part) this.#news.push({ seq, part, pin, hash });
       this.#hasMedia = true;
     }
   }

@@ -1,15 +1,29 @@
 import type { LogEvent } from "../log/events.ts";
 import type { MediaPart, Prompt } from "../values/message.ts";
-import { History, type MediaByHash } from "./history.ts";
+import { History, type HistoryState, type MediaByHash } from "./history.ts";
+
+export interface ThreadsState {
+  histories: [thread: string, HistoryState][];
+  threadOf: [callId: string, thread: string][];
+}
 
 /** Routes a session's events to the histories of their threads. */
 export class Threads {
   readonly #media: MediaByHash;
   readonly #histories = new Map<string, History>();
-  readonly #threadOf = new Map<string, string>();
+  readonly #threadOf: Map<string, string>;
 
-  constructor(media: MediaByHash) {
+  constructor(media: MediaByHash, state?: ThreadsState) {
     this.#media = media;
+    this.#threadOf = new Map(state?.threadOf);
+    for (const [thread, history] of state?.histories ?? []) this.#histories.set(thread, History.from(media, history));
+  }
+
+  state(): ThreadsState {
+    return {
+      histories: [...this.#histories].map(([thread, history]) => [thread, history.toState()]),
+      threadOf: [...this.#threadOf],
+    };
   }
 
   get(thread: string): History | undefined {

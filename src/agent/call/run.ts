@@ -63,7 +63,7 @@ async function findOrRun(plan: Plan, running: RunningCalls, signal: AbortSignal)
   refuseReentry(plan, "key", ({ log }) => log.record?.start.identity === identity?.identity);
 
   const run = async (): Promise<unknown> => {
-    const found = identity && session.ledger.byIdentity.get(identity.identity);
+    const found = identity && (await session.findCall(identity.identity));
     if (found && found.start.valuesHash !== identity.valuesHash) {
       throw new LacunaError(
         "conflict",

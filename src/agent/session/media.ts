@@ -12,12 +12,23 @@ interface Entry {
   threads: Set<string>;
 }
 
+export type MediaState = [hash: string, seq: number, placeholder: MediaPart][];
+
 /** Where a session's media is in its log. Histories hold placeholders, so that the bytes are nowhere else. */
 export class MediaIndex {
   readonly #byHash = new Map<string, Entry>();
   readonly #seqs = new WeakMap<MediaPart, number>();
 
-  add({ hash, part, seq }: EventOf<"media">): void {
+  /** Sizes and threads matter only without a store, where there are no checkpoints. */
+  constructor(state: MediaState = []) {
+    for (const [hash, seq, part] of state) this.add({ hash, seq, part });
+  }
+
+  state(): MediaState {
+    return [...this.#byHash].map(([hash, { placeholder }]) => [hash, this.seqOf(placeholder), placeholder]);
+  }
+
+  add({ hash, part, seq }: Pick<EventOf<"media">, "hash" | "part" | "seq">): void {
     const placeholder = { ...part, data: "" };
     this.#byHash.set(hash, { placeholder, chars: part.data.length, threads: new Set() });
     this.#seqs.set(placeholder, seq);

@@ -1,11 +1,11 @@
-import type { LogEvent } from "../../log/events.ts";
-import { type CallRecord, canContinue, Ledger } from "../../log/ledger.ts";
-import { Log } from "../../log/log.ts";
+import type { EventOf, LogEvent } from "../../log/events.ts";
+import { type CallRecord, canContinue, Ledger, type LedgerState, newRecord } from "../../log/ledger.ts";
+import { type Fold, Log } from "../../log/log.ts";
 import type { Store } from "../../log/store.ts";
-import { Threads } from "../../prompt/threads.ts";
+import { Threads, type ThreadsState } from "../../prompt/threads.ts";
 import { untilAborted } from "../../values/signal.ts";
 import type { Fields } from "./fields.ts";
-import { MediaIndex } from "./media.ts";
+import { MediaIndex, type MediaState } from "./media.ts";
 import { Occurrences } from "./occurrences.ts";
 
 /** Without a store, the events of at least this many finished calls stay in memory. Named threads stay whole. */
@@ -38,14 +38,16 @@ export class Session {
   readonly #finished: string[] = [];
 
   constructor(store: string | Store | undefined, name: string) {
-    this.log = new Log(store, name, {
+    const fold: Fold<{ ledger: LedgerState; media: MediaState; threads: ThreadsState }> = {
       apply: (event) => this.#apply(event),
-      reset: () => {
-        this.#ledger = new Ledger();
-        this.#media = new MediaIndex();
-        this.#threads = new Threads(this.#media);
+      state: () => ({ ledger: this.#ledger.state(), media: this.#media.state(), threads: this.#threads.state() }),
+      reset: (state) => {
+        this.#ledger = new Ledger(state?.ledger);
+        this.#media = new MediaIndex(state?.media);
+        this.#threads = new Threads(this.#media, state?.threads);
       },
-    });
+    };
+    this.log = new Log(store, name, fold);
   }
 
   get ledger(): Ledger {
@@ -58,6 +60,17 @@ export class Session {
 
   get media(): MediaIndex {
     return this.#media;
+  }
+
+  /** The call with this identity, if it can go on or has a key. A checkpoint only says where a finished one is. */
+  async findCall(identity: string): Promise<CallRecord | undefined> {
+    const [, ...seqs] = this.#ledger.finished.get(identity) ?? [];
+    if (seqs.length === 0) return this.#ledger.byIdentity.get(identity);
+    const [start, end] = (await Promise.all(seqs.map((seq) => this.log.get(seq)))) as [
+      EventOf<"call.start">,
+      EventOf<"call.end">,
+    ];
+    return { ...newRecord(start), end, usage: end.usage };
   }
 
   /** An agent keeps the path that it was first given in this session. */

@@ -1,5 +1,6 @@
 // Where sessions are read from: a store, or a run's folder with its attempts.
 import type { Attempt } from "../../eval/attempt/attempt.ts";
+import { isCheckpoint } from "../../log/checkpoints.ts";
 import type { LogEvent } from "../../log/events.ts";
 import type { StoreReader } from "../../log/store.ts";
 import type { Trajectory } from "../../trace/atif.ts";
@@ -56,7 +57,7 @@ export async function* sessionsAt(where: string | undefined, name: string | unde
 }
 
 async function readSession(store: StoreReader, name: string): Promise<Session> {
-  const events = (await store.read(name)) as LogEvent[];
+  const events = (await store.read(name)).filter((event) => !isCheckpoint(event)) as LogEvent[];
   return { name, events, tree: new Tree(events) };
 }
 

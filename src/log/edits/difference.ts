@@ -98,7 +98,7 @@ function pairChanged(sources: number[], before: Json[], after: Json[]): number[]
   if (!sources.includes(none)) return [];
   const used = new Uint8Array(before.length);
   for (const source of sources) if (source !== none) used[source] = 1;
-  const open = [...sources.keys()].filter((i) => sources[i] === none && sizeOf(after[i] as Json, overhead) > overhead);
+  const open = [...sources.keys()].filter((i) => sources[i] === none && sizeOf(after[i], overhead) > overhead);
   const changed: number[] = [];
   const pair = (index: number, source: number): void => {
     if (sources[index] !== none || used[source] !== 0) return;

@@ -22,15 +22,15 @@ export function equal(a: Json | undefined, b: Json | undefined): boolean {
 }
 
 /** About the length of the JSON text. Counting stops once it is past `limit`. */
-export function sizeOf(json: Json, limit = Number.POSITIVE_INFINITY): number {
+export function sizeOf(json: unknown, limit = Number.POSITIVE_INFINITY): number {
   if (typeof json === "string") return json.length + 2;
   if (typeof json !== "object" || !json) return 4;
   let size = 2;
   if (Array.isArray(json))
-    for (let i = 0; i < json.length && size <= limit; i++) size += 1 + sizeOf(json[i] as Json, limit - size);
+    for (let i = 0; i < json.length && size <= limit; i++) size += 1 + sizeOf(json[i], limit - size);
   else
     for (const key in json) {
-      size += key.length + 4 + sizeOf(json[key] as Json, limit - size);
+      size += key.length + 4 + sizeOf((json as JsonObject)[key], limit - size);
       if (size > limit) break;
     }
   return size;

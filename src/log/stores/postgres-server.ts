@@ -80,11 +80,11 @@ export class Server {
     }
   }
 
-  /** Throws unless the tables are there and up to date. Changes nothing. */
+  /** Throws unless the tables are there. Every version so far is read alike. Changes nothing. */
   async check(migrations: readonly string[]): Promise<void> {
-    if ((await this.#version(migrations.length, this.#pool)) === migrations.length) return;
+    if ((await this.#version(migrations.length, this.#pool)) > 0) return;
     const advice = "Check the URL, or run an agent with this store first.";
-    throw new LacunaError("invalid", `The session store ${this.name} is empty or has an older format. ${advice}`);
+    throw new LacunaError("invalid", `The session store ${this.name} is empty. ${advice}`);
   }
 
   async #version(known: number, client: Pool | PoolClient): Promise<number> {

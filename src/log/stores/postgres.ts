@@ -23,6 +23,9 @@ export const migrations: readonly string[] = [
    CREATE TABLE lacuna_events (
      session bigint NOT NULL REFERENCES lacuna_sessions ON DELETE CASCADE, seq integer NOT NULL, body text NOT NULL,
      PRIMARY KEY (session, seq));`,
+  // Saves may be edits now, which version 1 would pass over. A process that has the store open already does not look
+  // at the version again, so it is stopped by a column that every claim and append needs.
+  "ALTER TABLE lacuna_sessions RENAME COLUMN claim TO token",
 ];
 
 /** The kernel answers keepalives, so they find a vanished host in about 25 s and never mind a blocked event loop. */
@@ -30,21 +33,21 @@ const holdSql = `SELECT pg_advisory_lock($1), count(set_config(name, value, fals
   FROM pg_settings JOIN (VALUES ('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'),
     ('tcp_keepalives_count', '3'), ('idle_session_timeout', '0')) AS wanted (name, value) USING (name)`;
 
-const claimSql = `INSERT INTO lacuna_sessions AS s (name, holder, claim) VALUES ($1, $2, $3)
-  ON CONFLICT (name) DO UPDATE SET holder = $2, claim = $3
+const claimSql = `INSERT INTO lacuna_sessions AS s (name, holder, token) VALUES ($1, $2, $3)
+  ON CONFLICT (name) DO UPDATE SET holder = $2, token = $3
   WHERE s.holder IS NULL OR s.holder = $2 OR pg_try_advisory_xact_lock_shared(s.holder) RETURNING id`;
 
 /** One statement, so no transaction stays open while the client is stalled. JSON text has no raw line feed. */
 const appendSql = `WITH s AS (
     UPDATE lacuna_sessions SET events = $3::bigint + $4, updated = $5
-    WHERE name = $1 AND claim = $2 AND events = $3::bigint AND NOT pg_try_advisory_xact_lock_shared(holder) RETURNING id
+    WHERE name = $1 AND token = $2 AND events = $3::bigint AND NOT pg_try_advisory_xact_lock_shared(holder) RETURNING id
   ), added AS (
     INSERT INTO lacuna_events
     SELECT id, $3::bigint + n, body FROM s, unnest(string_to_array($6, chr(10))) WITH ORDINALITY AS batch (body, n)
   ) SELECT id FROM s`;
 
-const releaseSql = `WITH unused AS (DELETE FROM lacuna_sessions WHERE name = $1 AND claim = $2 AND events = 0)
-  UPDATE lacuna_sessions SET holder = NULL, claim = NULL WHERE name = $1 AND claim = $2 AND events > 0`;
+const releaseSql = `WITH unused AS (DELETE FROM lacuna_sessions WHERE name = $1 AND token = $2 AND events = 0)
+  UPDATE lacuna_sessions SET holder = NULL, token = NULL WHERE name = $1 AND token = $2 AND events > 0`;
 
 /** Stands for this process while it has claims: one connection with one advisory lock, however many sessions. */
 class Holder {
@@ -131,7 +134,7 @@ export class PostgresStore implements Store {
   async delete(session: string): Promise<void> {
     const { claim, release } = await this.#take(session);
     try {
-      const sql = "DELETE FROM lacuna_sessions WHERE name = $1 AND claim = $2 RETURNING id";
+      const sql = "DELETE FROM lacuna_sessions WHERE name = $1 AND token = $2 RETURNING id";
       if ((await this.#server.query(sql, [storedName(session), claim])).length === 0) throw held(session);
     } finally {
       await release();
@@ -178,7 +181,7 @@ export class PostgresStore implements Store {
     const name = storedName(session);
     const stored = await this.#server.query(appendSql, [name, claim, after, bodies.length, updated, bodies.join("\n")]);
     if (stored.length > 0) return;
-    const sql = "SELECT events FROM lacuna_sessions WHERE name = $1 AND claim = $2";
+    const sql = "SELECT events FROM lacuna_sessions WHERE name = $1 AND token = $2";
     const [row] = await this.#server.query<{ events: number }>(sql, [name, claim]);
     throw row && row.events !== after ? outOfOrder(session, after + 1, row.events) : lapsed(session);
   }

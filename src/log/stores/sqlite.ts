@@ -3,7 +3,7 @@ import { realpathSync, rmSync, statSync } from "node:fs";
 import { LRUCache } from "lru-cache";
 import { LacunaError } from "../../values/errors.ts";
 import { isLocked, lockFile } from "../../values/lock.ts";
-import { corruptFile, type Database, type Format, openDatabase } from "../sqlite.ts";
+import { checkSound, type Database, type Format, openDatabase } from "../sqlite.ts";
 import type { Claim, SessionInfo, Store, StoredEvent, StoreReader } from "../store.ts";
 import { held, lapsed, outOfOrder, parseEvents, seqRange, sessionInfo, storedName, toBatch } from "./rules.ts";
 
@@ -16,12 +16,14 @@ const format: Format = {
        events INTEGER NOT NULL DEFAULT 0, updated REAL NOT NULL DEFAULT 0, holder TEXT, claim TEXT);
      CREATE INDEX holders ON sessions (holder) WHERE holder IS NOT NULL;
      CREATE TABLE events (session INTEGER, seq INTEGER NOT NULL, body TEXT NOT NULL, UNIQUE (session, seq));`,
+    // Saves may be edits now, which version 1 would pass over. A process that has the store open already does not look
+    // at the version again, so it is stopped by a column that every claim and append needs.
+    "ALTER TABLE sessions RENAME COLUMN claim TO token",
   ],
+  readableFrom: 1,
 };
 
 const maxOpenFiles = 32;
-/** Checking reads the whole file. In a larger one, damage is reported by the read or write that meets it. */
-const maxCheckedBytes = 16 * 1024 * 1024;
 
 const open = new LRUCache<string, { database: Database; identity: string | undefined }>({
   max: maxOpenFiles,
@@ -45,8 +47,7 @@ function closeAll(): void {
 function openChecked(path: string): Database {
   const database = openDatabase(path, format);
   try {
-    const verdict = statSync(path).size > maxCheckedBytes ? "ok" : database.get("PRAGMA quick_check(1)")?.quick_check;
-    if (verdict !== "ok") throw corruptFile(path, format.name, String(verdict).replaceAll("\n", " "));
+    checkSound(database, path, format.name);
     return database;
   } catch (error) {
     database.close();
@@ -108,8 +109,8 @@ export class SqliteStore implements Store {
         this.#unclaimed(database, session);
         const holder = holders.get(this.#path) ?? this.#hold(database);
         holder.claims.add(claim);
-        const sql = `INSERT INTO sessions (name, holder, claim) VALUES (?, ?, ?)
-          ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, claim = excluded.claim`;
+        const sql = `INSERT INTO sessions (name, holder, token) VALUES (?, ?, ?)
+          ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, token = excluded.token`;
         database.run(sql, name, holder.id, claim);
         return (findSession(database, session) as SessionRow).id;
       });
@@ -153,7 +154,7 @@ export class SqliteStore implements Store {
     if (!batch) return;
     const database = connect(this.#path);
     database.transaction(() => {
-      const sql = "UPDATE sessions SET events = events + ?, updated = ? WHERE id = ? AND claim = ? AND events = ?";
+      const sql = "UPDATE sessions SET events = events + ?, updated = ? WHERE id = ? AND token = ? AND events = ?";
       if (database.run(sql, batch.bodies.length, batch.updated, id, claim, batch.after) === 0) {
         const row = findSession(database, session);
         throw row?.claim === claim ? outOfOrder(session, batch.after + 1, row.events) : lapsed(session);
@@ -169,8 +170,8 @@ export class SqliteStore implements Store {
     try {
       const database = connect(this.#path);
       database.transaction(() => {
-        database.run("DELETE FROM sessions WHERE name = ? AND claim = ? AND events = 0", name, claim);
-        database.run("UPDATE sessions SET holder = NULL, claim = NULL WHERE name = ? AND claim = ?", name, claim);
+        database.run("DELETE FROM sessions WHERE name = ? AND token = ? AND events = 0", name, claim);
+        database.run("UPDATE sessions SET holder = NULL, token = NULL WHERE name = ? AND token = ?", name, claim);
       });
     } catch (error) {
       // With the lock gone the session is free whatever its row says, so a full disk cannot keep it claimed.
@@ -193,7 +194,7 @@ export class SqliteStore implements Store {
       "SELECT DISTINCT holder FROM sessions WHERE holder IS NOT NULL",
     )) {
       if (this.#isAlive(row.holder)) continue;
-      database.run("UPDATE sessions SET holder = NULL, claim = NULL WHERE holder = ?", row.holder);
+      database.run("UPDATE sessions SET holder = NULL, token = NULL WHERE holder = ?", row.holder);
     }
     const id = randomUUID();
     const holder = { id, claims: new Set<string>(), unlock: lockFile(this.#lockPath(id)) };
@@ -275,5 +276,8 @@ function compact(database: Database): void {
 }
 
 function findSession(database: Database, session: string): SessionRow | undefined {
-  return database.get<SessionRow>("SELECT id, events, holder, claim FROM sessions WHERE name = ?", storedName(session));
+  return database.get<SessionRow>(
+    "SELECT id, events, holder, token AS claim FROM sessions WHERE name = ?",
+    storedName(session),
+  );
 }

@@ -8,10 +8,13 @@ import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { noPostgres, postgresUrl, sql } from "../../../test/support/postgres.ts";
 import { tempDir } from "../../../test/support/temp.ts";
+import { postgresReader } from "../../trace/reader.ts";
+import { openDatabase } from "../sqlite.ts";
 import type { Store } from "../store.ts";
 import { openStore } from "./index.ts";
 import { migrations } from "./postgres.ts";
 import { Server } from "./postgres-server.ts";
+import { sqliteReader } from "./sqlite.ts";
 
 const fixture = (name: string) => join(import.meta.dirname, "fixtures", name);
 const file = () => join(tempDir(), "store.db");
@@ -157,6 +160,25 @@ describe("SQLite", () => {
     );
   });
 
+  test("format 1 is read as it is, and once migrated is closed to the release that wrote it", async () => {
+    const path = file();
+    writeFileSync(path, readFileSync(savedStore));
+    const reader = sqliteReader(path);
+    const events = await reader.read("Shop");
+    reader.close();
+    expect(events).toHaveLength(120);
+    expect(readFileSync(path).equals(readFileSync(savedStore))).toBe(true);
+
+    const first = { name: "session store", applicationId: 0x4c636e53, migrations: [""] };
+    const running = openDatabase(path, first);
+    onTestFinished(() => running.close());
+    const claimAsBefore = () => running.run("UPDATE sessions SET claim = NULL");
+    claimAsBefore();
+    expect(await (await openStore(path)).read("Shop")).toEqual(events);
+    expect(() => openDatabase(path, first)).toThrow(/format 2, which is newer/);
+    expect(claimAsBefore).toThrow(/no such column/);
+  });
+
   test("damage deep in the file is found before anything is written", async () => {
     const path = file();
     const damaged = readFileSync(savedStore).fill(7, 4 * 4096, 5 * 4096);
@@ -183,6 +205,18 @@ describe("SQLite", () => {
 
 describe.skipIf(noPostgres)("PostgreSQL", () => {
   const connections = "FROM pg_stat_activity WHERE application_name = current_schema() AND pid <> pg_backend_pid()";
+
+  test("format 1 is read as it is, and once migrated is closed to the release that wrote it", async () => {
+    const url = await postgresUrl();
+    await sql(url, readFileSync(new URL("sessions.sql", savedStore), "utf8"));
+    const events = await (await postgresReader(url)).read("Shop");
+    expect(events).toHaveLength(120);
+    expect(await sql(url, "SELECT version FROM lacuna_format")).toEqual([{ version: 1 }]);
+
+    expect(await (await openStore(url)).read("Shop")).toEqual(events);
+    await expect((await Server.at(url)).migrate(migrations.slice(0, 1))).rejects.toThrow(/format 2, which is newer/);
+    await expect(sql(url, "UPDATE lacuna_sessions SET claim = NULL")).rejects.toThrow(/does not exist/);
+  });
 
   test("a store migrates whole or not at all", async () => {
     const url = await postgresUrl();

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { isCheckpoint } from "../../log/checkpoints.ts";
 import type { LogEvent } from "../../log/events.ts";
 import type { SessionInfo, StoreReader } from "../../log/store.ts";
 import { LacunaError } from "../../values/errors.ts";
@@ -17,8 +18,13 @@ const waitMilliseconds = 2000;
 const glimpse = 4;
 const maxGlimpses = 10;
 
-const read = (store: StoreReader, session: string, after: number, limit: number): Promise<LogEvent[]> =>
-  store.read(session, after, limit) as Promise<LogEvent[]>;
+/** Saves and checkpoints can be large, and the page shows none, so each only keeps its place as an empty save. */
+async function read(store: StoreReader, session: string, after: number, limit: number): Promise<LogEvent[]> {
+  return ((await store.read(session, after, limit)) as LogEvent[]).map((event) => {
+    const { seq, time, callId } = event;
+    return event.type === "save" || isCheckpoint(event) ? { type: "save", seq, time, callId } : event;
+  });
+}
 
 export async function sessions(store: StoreReader, query: Query, signal: AbortSignal): Promise<Reads["sessions"]> {
   const all = await store.list();
@@ -70,10 +76,7 @@ export async function events(store: StoreReader, query: Query, signal: AbortSign
   while (!signal.aborted) {
     const page = await read(store, session, after + found.length, batch);
     for (const event of page) {
-      // Saved fields can be large, and the page shows none.
-      found.push(
-        event.type === "save" ? { type: "save", seq: event.seq, time: event.time, callId: event.callId } : event,
-      );
+      found.push(event);
       if (event.type === "media") characters += event.part.data.length;
       if (characters > maxCharacters || found.length === maxEvents) return { events: found, more: true };
     }
