@@ -1,5 +1,6 @@
 // Which agents' ordinary methods the running code is beneath. A subagent that such a method calls then has a calling
 // agent to inherit from and log to, just as one that a cell calls.
+import { isBarePromise } from "../values/walk.ts";
 import type { Call } from "./call/call.ts";
 import { currentCall, enclosingCall } from "./call/enclosing.ts";
 import { AsyncVariable } from "./control/frame.ts";
@@ -38,6 +39,22 @@ function trackersFor(prototype: object, base: object): PropertyDescriptorMap {
   return Object.fromEntries(methods.map(([name, { value }]) => [name, tracker(prototype, name, value)]));
 }
 
+/** What a method does after its last call would be lost with an instance that serves one request and is dropped. */
+const saving =
+  (core: Core) =>
+  async <T>(value: T): Promise<T> => {
+    const place = core.home.lastPlace;
+    if (place?.session.log.stored) await (await import("./session/saving.ts")).saveAfterMethod(place);
+    return value;
+  };
+
+const failing =
+  (core: Core) =>
+  async (error: unknown): Promise<never> => {
+    await saving(core)(undefined).catch(() => {});
+    throw error;
+  };
+
 function tracker(prototype: object, name: string, method: () => unknown): PropertyDescriptor {
   const apply = (_: unknown, self: unknown, args: unknown[]): unknown => {
     // The method is looked up afresh, so that a spy or a guard on the class still counts.
@@ -45,7 +62,9 @@ function tracker(prototype: object, name: string, method: () => unknown): Proper
     const core = coreOf(self);
     if (!core || innermostAgent() === core) return run();
     const callers = [...currentCallers().filter((caller) => caller !== core), core];
-    return entered.with({ since: enclosingCall.value, callers }, run);
+    const result = entered.with({ since: enclosingCall.value, callers }, run);
+    const isOutermost = callers.length === 1 && !enclosingCall.value && core.options.session !== undefined;
+    return isOutermost && isBarePromise(result) ? result.then(saving(core), failing(core)) : result;
   };
   return { value: new Proxy(method, { apply }), writable: true, configurable: true };
 }

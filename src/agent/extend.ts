@@ -14,6 +14,7 @@ export { currentCall } from "./current.ts";
 export { hostOf } from "./host.ts";
 export { type Instrumentation, instrument } from "./instrument.ts";
 export { type AgentOptions, type CallOptions, withOptions } from "./options.ts";
+export { type RestoreOptions, restore } from "./restore.ts";
 export type { Decision } from "./session/approvals.ts";
 export { type Attachment, attach, type Declared, type Turn } from "./session/attachments.ts";
 export { withUndo } from "./undo.ts";

@@ -115,7 +115,13 @@ export class Call {
     this.typing = new Typing(place.fields.membersOf, plan.shapes, parent?.typing);
     for (const { name, type } of plan.shapes?.values ?? []) this.typing.declare(task.values[name], type);
     this.typing.declare(place.fields.agent, plan.shapes?.agent);
-    const log = new CallLog(id, thread, place, () => new Set([...plan.ownListeners, ...plan.listeners()]));
+    const log = new CallLog(
+      id,
+      thread,
+      place,
+      () => new Set([...plan.ownListeners, ...plan.listeners()]),
+      (error) => this.abort(error),
+    );
     const limiter = new Limiter({
       name: this.name,
       limits: options.limits,

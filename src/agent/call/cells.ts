@@ -117,6 +117,8 @@ export class Cells {
     // The reply did not know of the message, which may be "stop".
     if (inbox.has("message")) return { status: "refused", output: notes.overtaken };
 
+    // A rerun must know which changes were the cell's, and which were made by code that will run again.
+    if (this.#call.plan.key) log.saveFields();
     log.emit({ type: "cell.start", id, code });
     await log.flush();
     callSignal.throwIfAborted();

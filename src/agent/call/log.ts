@@ -1,6 +1,7 @@
 import type { EventOf, LogEvent, NewEvent, Streamed } from "../../log/events.ts";
 import type { CallRecord } from "../../log/ledger.ts";
 import type { History } from "../../prompt/history.ts";
+import type { LacunaError } from "../../values/errors.ts";
 import { sha256 } from "../../values/fingerprint.ts";
 import type { MediaPart, Message, Prompt } from "../../values/message.ts";
 import { type Listener, notify } from "../control/listeners.ts";
@@ -13,12 +14,20 @@ export class CallLog {
   readonly thread: string;
   readonly #place: Place;
   readonly #listeners: () => ReadonlySet<Listener>;
+  readonly #fail: (error: LacunaError) => void;
   /** The messages that hold media, with its data read back. They are let go with the call. */
   readonly #withMedia = new Map<Message, Message>();
   #isClosed = false;
 
   /** `listeners` is asked for each event, since a cell may replace an attached object. */
-  constructor(callId: string, thread: string, place: Place, listeners: () => ReadonlySet<Listener>) {
+  constructor(
+    callId: string,
+    thread: string,
+    place: Place,
+    listeners: () => ReadonlySet<Listener>,
+    fail: (error: LacunaError) => void,
+  ) {
+    this.#fail = fail;
     this.callId = callId;
     this.thread = thread;
     this.#place = place;
@@ -50,6 +59,7 @@ export class CallLog {
   readonly emit = (body: NewEvent): LogEvent | undefined => {
     if (this.#isClosed) return undefined;
     const event = this.#place.session.log.append(this.callId, body);
+    this.#place.session.activity.note(this.callId, body);
     notify(this.#listeners(), event);
     return event;
   };
@@ -63,8 +73,13 @@ export class CallLog {
     return this.#place.session.log.flush();
   }
 
-  saveFields(): void {
-    if (!this.#isClosed) saveFields(this.#place, this.emit);
+  /** A field that cannot be saved fails the call. The error is also returned, for a call that has stopped already. */
+  saveFields(): LacunaError | undefined {
+    const failure = this.#isClosed
+      ? undefined
+      : saveFields(this.#place, this.emit, this.#place.session.activity.hasWork);
+    if (failure) this.#fail(failure);
+    return failure;
   }
 
   /** Logs the parts that the session does not have yet, and gives the hashes by which an event refers to them. */
@@ -88,6 +103,7 @@ export class CallLog {
 
   close(): void {
     this.#isClosed = true;
+    this.#place.session.activity.forget(this.callId);
     this.#withMedia.clear();
   }
 

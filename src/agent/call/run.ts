@@ -11,8 +11,9 @@ import { within } from "../control/frame.ts";
 import { compose, wraps } from "../control/middleware.ts";
 import { type Identity, identify, keepResult, keptResult } from "../session/identity.ts";
 import { homeOf } from "../session/place.ts";
-import { restoreFields } from "../session/saving.ts";
-import { newId } from "../session/session.ts";
+import { replayOf } from "../session/replay.ts";
+import { saveFields } from "../session/saving.ts";
+import { newId, type Place } from "../session/session.ts";
 import { act } from "./act.ts";
 import { Call, type Plan } from "./call.ts";
 import { enclosingCall } from "./enclosing.ts";
@@ -71,6 +72,7 @@ async function findOrRun(plan: Plan, running: RunningCalls, signal: AbortSignal)
       );
     }
     if (found?.end && !found.end.error) return storedResult(plan, found);
+    if (!task.oneShot) await replayOf(place).beforeRunning(key !== undefined);
     const earlier = found && canContinue(found) ? found : undefined;
     const id = earlier?.start.callId ?? plan.id;
     const thread = earlier?.start.thread ?? named ?? id;
@@ -82,12 +84,24 @@ async function findOrRun(plan: Plan, running: RunningCalls, signal: AbortSignal)
     });
   };
   try {
-    return await session.log.hold(() => session.queue(key && identity?.identity, signal, run));
+    const result = await session.log.hold(() => session.queue(key && identity?.identity, signal, run));
+    if (key && !parent) saveAroundResult(place);
+    return result;
   } catch (error) {
     const retryable = error instanceof LacunaError && error.retryable;
     if (retryable && identity && !key) (parent ?? session).occurrences.giveBack(identity.identity);
     throw error;
   }
+}
+
+/** Keeps what the caller does with a result apart from what the cells of other calls do meanwhile, for a rerun. */
+function saveAroundResult(place: Place): void {
+  const { activity, log } = place.session;
+  // The calls that are still running report a field that cannot be saved.
+  const save = (byCall: boolean): unknown =>
+    activity.hasCalls && saveFields(place, (event) => log.append("", event), byCall);
+  save(activity.hasWork);
+  process.nextTick(save, false);
 }
 
 /** A call would wait for ever for a thread or key that a call above it holds. */
@@ -103,7 +117,7 @@ function refuseReentry(plan: Plan, what: "thread" | "key", holds: (above: Call) 
 /** Gives a finished call's result again, and leaves the agent's fields as that call left them. */
 async function storedResult(plan: Plan, record: CallRecord): Promise<unknown> {
   const { kind, method, key } = record.start;
-  restoreFields(plan.place, record.fields);
+  await replayOf(plan.place).turnOf(record);
   const result = await checkResult(plan, keptResult(plan.place, plan.task, record), kind === "act" ? "live" : "json");
   if (typeof result !== "string") return result.value;
   throw new LacunaError(
@@ -154,17 +168,22 @@ async function runToEnd(
     await logOpening(call, running, identity, earlier);
     return (task.kind === "act" ? act : predict)(call, resumed);
   };
+  let hasResult = false;
   try {
     const frame = { signal: call.signal, cell: undefined, inJob: false };
     const result = await enclosingCall.with(call, () => within(frame, work));
+    hasResult = true;
     await call.stop();
     if (result.cellEnd) log.emit(result.cellEnd);
+    const unsaved = log.saveFields();
+    if (unsaved) throw unsaved;
     const shown = preview(result.value, { membersOf: call.typing.membersOf });
     logEnd(call, { result: shown, ...(plan.key && keepResult(place, task, call.id, result.raw)) });
     return result.value;
   } catch (thrown) {
-    const error: unknown = call.signal.aborted ? call.signal.reason : thrown;
+    const error: unknown = call.signal.aborted && !hasResult ? call.signal.reason : thrown;
     await call.stop();
+    if (log.record && !log.record.end) log.saveFields();
     const usage = log.record?.usage ?? noUsage;
     const code = error instanceof LacunaError ? error.code : "error";
     if (log.record && !log.record.end) logEnd(call, { error: { code, message: messageOf(error) } });
@@ -182,7 +201,6 @@ function logEnd(
   outcome: Partial<Extract<NewEvent, { type: "call.end" }>>,
 ): void {
   closeCells(log);
-  log.saveFields();
   const { usage } = log.record;
   plan.onEnd?.(usage);
   log.emit({ type: "call.end", usage, ...outcome });

@@ -1,3 +1,4 @@
+import type { FieldFacts } from "../../contract/fields.ts";
 import { type LoadedClass, loadClassContract } from "../../contract/index.ts";
 import type { Typing } from "../../contract/typing/typing.ts";
 import type { Member, MembersOf } from "../../values/declared.ts";
@@ -41,6 +42,11 @@ export class Fields {
 
   #fromContract(value: object): readonly Member[] | undefined {
     return this.#contract?.membersOf(value);
+  }
+
+  /** What the source says of the fields of the agent, or of an instance of one of the developer's classes. */
+  factsOf(instance: object): readonly FieldFacts[] | undefined {
+    return this.#contract?.fieldsOf(instance);
   }
 
   /** All own data properties, hidden ones too. No getter runs. */

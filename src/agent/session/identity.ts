@@ -30,8 +30,10 @@ export async function identify(
 ): Promise<Identity | undefined> {
   if (key === undefined && (!session.log.stored || task.oneShot)) return undefined;
   const hash = await valuesHash(task.values, { membersOf: fields.membersOf, isService });
-  // An agent that is on no field is named after its first call, which is not the same in every run.
-  const method = `${path.replace(/#[^/]*/g, "")} ${task.contract.owner}.${task.contract.method}`;
+  // An agent that is on no field is named after its first call, which is not the same in every run. Nor is
+  // its place in a list, so both go by their class.
+  const agent = path.replace(/#[^/]*/g, "").replace(/[^/]*\]$/, () => fields.agent.constructor.name);
+  const method = `${agent} ${task.contract.method}`;
   if (key !== undefined) return { identity: `${method} key ${key}`, valuesHash: hash };
   const same = `${method} ${parent?.id ?? ""} ${thread ?? ""} ${hash}`;
   return { identity: (parent ?? session).occurrences.next(same), valuesHash: hash };

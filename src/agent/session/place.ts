@@ -1,6 +1,7 @@
 // Which session an agent logs to: its own or, as a subagent, its caller's.
 import type { Store } from "../../log/store.ts";
 import { LacunaError } from "../../values/errors.ts";
+import { isCollection, isObject, itemsOf, kindOf, visibleEntries } from "../../values/walk.ts";
 import type { Fields } from "./fields.ts";
 import { newId, type Place, Session } from "./session.ts";
 
@@ -9,7 +10,17 @@ interface Address {
   session?: string | undefined;
 }
 
+/** A list with no agent among so many items is taken to have none. */
+const searchedItems = 100;
+
 const ofAgents = new WeakMap<object, Home>();
+
+const named = new WeakSet<Session>();
+
+/** Whether the developer named the session, and so will come back to it. */
+export function isNamed(session: Session): boolean {
+  return named.has(session);
+}
 
 /** An agent's home, or undefined for any other value. */
 export function homeOf(value: unknown): Home | undefined {
@@ -60,7 +71,7 @@ export class Home {
       return this.#ownPlace();
     }
     return caller.session.place(fields, () => {
-      const field = caller.fields.all().find(([, value]) => value === fields.agent)?.[0];
+      const field = agentsOn(caller.fields).find(([, value]) => value === fields.agent)?.[0];
       return `${caller.path}/${field ?? `${fields.agent.constructor.name}#${callId}`}`;
     });
   }
@@ -80,15 +91,34 @@ export class Home {
       );
     }
     // Under LACUNA_STORE no one chose to share state, so agents of one class must not meet in one session.
-    return new Session((store ?? process.env.LACUNA_STORE) || undefined, session ?? `${name}-${newId()}`);
+    const opened = new Session((store ?? process.env.LACUNA_STORE) || undefined, session ?? `${name}-${newId()}`);
+    if (session !== undefined && session === this.#given.session) named.add(opened);
+    return opened;
   }
 }
 
-/** An agent and the subagents on its visible fields that log to its session. A cell can change any of them. */
+/** The agents on fields, hidden ones too, and those in a list, a map or a record there, as `workers[0]`. */
+function agentsOn(fields: Fields): [string, unknown][] {
+  const all = fields.all();
+  const listed = all.flatMap(([field, value]): [string, unknown][] => {
+    const kind = isObject(value) ? kindOf(value) : undefined;
+    const first = (most: number): [unknown, unknown][] =>
+      isCollection(kind) ? itemsOf(value as object, kind, most) : [];
+    const entries = kind === "object" ? visibleEntries(value as object, () => undefined) : first(searchedItems);
+    if (!entries.some(([, item]) => homeOf(item))) return [];
+    return (kind === "object" ? entries : first(Infinity)).map(([key, item], at) => [
+      `${field}[${isObject(key) ? at : encodeURIComponent(String(key))}]`,
+      item,
+    ]);
+  });
+  return [...all, ...listed].filter(([, value]) => homeOf(value));
+}
+
+/** An agent and the subagents on its fields that log to its session. */
 export function withSubagents(place: Place, found: Place[] = []): Place[] {
   if (found.some(({ fields }) => fields === place.fields)) return found;
   found.push(place);
-  for (const [, value] of place.fields.visible()) {
+  for (const [, value] of agentsOn(place.fields)) {
     const below = homeOf(value)?.placeUnder(place);
     if (below?.session !== place.session) continue;
     below.fields.borrowContract(place.fields);
@@ -101,7 +131,7 @@ export function withSubagents(place: Place, found: Place[] = []): Place[] {
 export function placeAt(top: Place, path: string): Place | undefined {
   let place: Place | undefined = top;
   for (const field of path.slice(top.path.length).split("/").slice(1)) {
-    place = homeOf(place.fields.all().find(([name]) => name === field)?.[1])?.placeUnder(place);
+    place = homeOf(agentsOn(place.fields).find(([name]) => name === field)?.[1])?.placeUnder(place);
     if (!place) return undefined;
   }
   return place.path === path ? place : undefined;

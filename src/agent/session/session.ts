@@ -4,6 +4,7 @@ import { type Fold, Log } from "../../log/log.ts";
 import type { Store } from "../../log/store.ts";
 import { Threads, type ThreadsState } from "../../prompt/threads.ts";
 import { untilAborted } from "../../values/signal.ts";
+import { Activity } from "./activity.ts";
 import type { Fields } from "./fields.ts";
 import { MediaIndex, type MediaState } from "./media.ts";
 import { Occurrences } from "./occurrences.ts";
@@ -26,6 +27,7 @@ export interface Place {
 /** A log with what is derived from it. */
 export class Session {
   readonly log: Log;
+  readonly activity = new Activity();
   /** Of the calls that this process makes outside any other. */
   readonly occurrences = new Occurrences();
   /** Without a store, what a keyed call gave and what a pending approval would run, by the id of each. */

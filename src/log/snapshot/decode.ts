@@ -3,7 +3,7 @@ import { Image } from "../../values/media.ts";
 import type { Json } from "../../values/message.ts";
 import { bytesOf, isObject, own } from "../../values/walk.ts";
 import { byteClasses, classOf, define, errorClasses, hasPrivateNames, savedKindOf } from "./classes.ts";
-import { type Entries, Refusal, type Surroundings, type Tagged } from "./format.ts";
+import { detached, type Entries, prototypesFor, Refusal, type Surroundings, type Tagged } from "./format.ts";
 import { elementHash, type Key, mapKey, type Place } from "./places.ts";
 
 type Tag<Name extends Tagged["$"]> = Tagged & { $: Name };
@@ -73,6 +73,10 @@ export class Decoder {
         return this.#same(tag);
       case "anchor":
         return this.#anchor(tag);
+      case "made":
+        return this.#made(tag.path);
+      case "given":
+        return undefined;
       case "moved":
         return this.#value(tag.value, tag.path ? this.#around.origins.at(tag.path) : undefined);
       case "unsaved":
@@ -85,7 +89,12 @@ export class Decoder {
   /** The constructor's object if it is of that class and can be changed, else a new one. */
   #target<T extends object>(name: string, slot: Place | undefined, make: () => T, fits?: (old: T) => boolean): T {
     const old = slot?.value as T | undefined;
-    const usable = old && classOf(old) === name && !this.#reused.has(old) && (fits ?? Object.isExtensible)(old);
+    const usable =
+      old &&
+      !this.#around.isCopy &&
+      classOf(old) === name &&
+      !this.#reused.has(old) &&
+      (fits ?? Object.isExtensible)(old);
     const target = usable ? old : make();
     this.#reused.add(target);
     this.#current.objects.push(target);
@@ -143,7 +152,10 @@ export class Decoder {
     const target = this.#target(
       tag.class,
       slot,
-      () => this.#revive(tag),
+      () =>
+        this.#around.isCopy && slot && classOf(slot.value) === tag.class
+          ? Object.create(Object.getPrototypeOf(slot.value))
+          : this.#revive(tag),
       (old) => !tag.whole || Object.isExtensible(old),
     );
     const made = target === slot?.value;
@@ -151,17 +163,15 @@ export class Decoder {
     if (!members && tag.class !== "Object") throw new Refusal(`the declaration of ${tag.class} is unknown`);
     // The class may have changed since: a field that is now hidden, readonly or gone keeps what the constructor gave it.
     const fields = members?.filter((member) => member.kind === "field" && !(made && member.readonly));
-    const keep = (key: string): boolean => fields?.some(({ name }) => name === key) ?? true;
+    const isNew = (key: string): boolean => this.#around.fields !== undefined && !Object.hasOwn(target, key);
+    const keep = (key: string): boolean => isNew(key) || (fields?.some(({ name }) => name === key) ?? true);
     return this.#fill(target, tag.entries, slot, [], keep);
   }
 
   #revive(tag: Tag<"instance">): object {
-    const { origins, anchors } = this.#around;
     if (!tag.whole) throw new Refusal(`only part of its ${tag.class} was saved, and the constructor did not make it`);
     if (tag.class === "Object") return {};
-    const found = this.#prototypes.get(tag.class) ?? [
-      ...new Set([origins, anchors()].flatMap((places) => places.prototypes(tag.class))),
-    ];
+    const found = this.#prototypes.get(tag.class) ?? prototypesFor(tag.class, this.#around);
     this.#prototypes.set(tag.class, found);
     const [prototype] = found;
     if (!prototype) throw new Refusal(`its class ${tag.class} was not found`);
@@ -194,10 +204,20 @@ export class Decoder {
     stale: Key[],
     keep?: (key: string) => boolean,
   ): object {
-    const values = entries.map(([key, json]) => [key, this.#value(json, slot?.children?.get(key))] as const);
+    const initial = slot?.value === target ? slot.initial : undefined;
+    const given = new Set(entries.flatMap(([key, json]) => ((json as Tagged | null)?.$ === "given" ? key : [])));
+    const values = entries.map(
+      ([key, json]) =>
+        [key, given.has(key) ? slot?.initial?.values.get(key) : this.#value(json, slot?.children?.get(key))] as const,
+    );
+    const hasGetter = (key: Key): boolean => Object.getOwnPropertyDescriptor(target, key)?.get !== undefined;
     this.#current.fills.push(() => {
-      for (const key of stale) Reflect.deleteProperty(target, key);
-      for (const [key, value] of values) if (keep?.(key) ?? true) define(target, key, value);
+      for (const key of stale) if (!hasGetter(key)) Reflect.deleteProperty(target, key);
+      for (const [key, value] of values) {
+        if (given.has(key)) initial?.changed.delete(key);
+        else initial?.changed.add(key);
+        if ((keep?.(key) ?? true) && !hasGetter(key)) define(target, key, value);
+      }
     });
     return target;
   }
@@ -251,10 +271,20 @@ export class Decoder {
     return found;
   }
 
+  #made(path: Key[]): object {
+    const found = this.#around.origins.at(path)?.value;
+    if (!found) throw new Refusal(`it referred to ${path.join(".")}, which the constructor no longer makes`);
+    return found;
+  }
+
   #anchor(tag: Tag<"anchor">): object {
-    const found = this.#around.anchors().at(tag.path)?.value;
+    const { anchors, fields } = this.#around;
+    const path = fields && tag.path[0] === "this" && tag.path.length > 1 ? tag.path.slice(1) : tag.path;
+    const found = anchors().at(path)?.value;
     if (found && (tag.fingerprint === null || tag.fingerprint === elementHash(found, this.#around.membersOf)))
       return found;
+    const copy = tag.copy && new Decoder({ "": tag.copy }, detached(this.#around)).decode("");
+    if (copy && !(copy instanceof Refusal)) return copy.value as object;
     throw new Refusal(`it referred to ${tag.path.join(".")}, which is gone or has changed`);
   }
 }

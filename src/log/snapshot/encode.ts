@@ -1,13 +1,13 @@
 import { types } from "node:util";
 import type { Member } from "../../values/declared.ts";
+import { fingerprint } from "../../values/fingerprint.ts";
 import type { Image } from "../../values/media.ts";
 import type { Json } from "../../values/message.ts";
-import { bytesOf, isObject, type Kind, own, sizeOf } from "../../values/walk.ts";
+import { bytesOf, isCollection, isObject, itemsOf, type Kind, kindOf, own, sizeOf } from "../../values/walk.ts";
 import { classOf, extendsBuiltin, hasPrivateNames, savedKindOf } from "./classes.ts";
-import { type Entries, Refusal, type Surroundings, type Tagged } from "./format.ts";
+import { detached, type Entries, prototypesFor, Refusal, type Surroundings, type Tagged } from "./format.ts";
 import { elementHash, type Key, mapKey, type Place, pathOf } from "./places.ts";
 
-const maxBytes = 1024 * 1024;
 const maxDepth = 200;
 
 export class TooLarge extends Refusal {
@@ -16,8 +16,8 @@ export class TooLarge extends Refusal {
   /** How many entries it took to find out. */
   readonly steps: number;
 
-  constructor(trail: object[], steps: number) {
-    super("it is larger than 1 MB");
+  constructor(trail: object[], steps: number, maxBytes: number) {
+    super(`it is larger than ${maxBytes / 2 ** 20} MB`);
     this.trail = trail;
     this.steps = steps;
   }
@@ -34,6 +34,9 @@ export class Encoder {
   #trail: object[] = [];
   #bytes = 0;
   #steps = 0;
+  /** Whether the value at hand is within something hidden or read only. */
+  #isFixed = false;
+  readonly #findable = new Set<object>();
 
   constructor(around: Surroundings) {
     this.#around = around;
@@ -46,6 +49,8 @@ export class Encoder {
     this.#trail = [];
     this.#bytes = 0;
     this.#steps = 0;
+    this.#isFixed = this.#around.fields?.isAllFixed(name) ?? false;
+    const { maxBytes } = this.#around;
     try {
       const json = this.#value(value, this.#around.origins.roots.get(name));
       // The running count is a lower bound, and escapes can make text six times as long.
@@ -59,7 +64,7 @@ export class Encoder {
 
   #spend(bytes: number): void {
     this.#bytes += bytes;
-    if (this.#bytes > maxBytes) throw new TooLarge(this.#trail, this.#steps);
+    if (this.#bytes > this.#around.maxBytes) throw new TooLarge(this.#trail, this.#steps, this.#around.maxBytes);
   }
 
   #refuse(what: string): never {
@@ -88,10 +93,11 @@ export class Encoder {
     }
     const anchor = this.#around.anchors().of(value);
     if (anchor) return this.#anchor(anchor);
-    if (this.#trail.length === maxDepth) throw new Refusal(`it is nested more than ${maxDepth} deep`);
-    this.#seen.set(value, { $: "same", name: this.#name, index: this.#objects.push(value) - 1 });
     const origin = this.#around.origins.of(value);
     const kind = savedKindOf(value);
+    if (origin && this.#around.fields && !kind && !this.#isData(value)) return this.#made(origin);
+    if (this.#trail.length === maxDepth) throw new Refusal(`it is nested more than ${maxDepth} deep`);
+    this.#seen.set(value, { $: "same", name: this.#name, index: this.#objects.push(value) - 1 });
     const members = kind === undefined || kind === "object" ? this.#members(value, kind) : undefined;
     this.#trail.push(value);
     const json = members ? this.#instance(value, members, origin) : this.#builtin(value, kind, origin);
@@ -101,9 +107,35 @@ export class Encoder {
 
   #anchor(place: Place): Tagged {
     const path = pathOf(place);
-    const listed = this.#around.live && path.some((key) => typeof key === "number");
+    const listed = path.some((key) => typeof key === "number");
     this.#spend(40);
-    return { $: "anchor", path, fingerprint: listed ? elementHash(place.value, this.#around.membersOf) : null };
+    const hash = listed ? elementHash(place.value, this.#around.membersOf) : null;
+    return { $: "anchor", path, fingerprint: hash, ...(listed && this.#around.fields && this.#copy(place.value)) };
+  }
+
+  #copy(value: object): { copy?: Json } {
+    try {
+      return { copy: new Encoder(detached(this.#around)).encode("", value).json };
+    } catch {
+      return {};
+    }
+  }
+
+  #isData(value: object): boolean {
+    if (typeof value === "function" || types.isProxy(value)) return false;
+    return this.#around.membersOf(value) !== undefined && !extendsBuiltin(Object.getPrototypeOf(value));
+  }
+
+  /** A collection of a class of its own cannot be saved, so it passes only while it holds what it held at first. */
+  #made(origin: Place): Tagged {
+    const { value } = origin;
+    const kind = kindOf(value);
+    if (isCollection(kind)) {
+      const sign = fingerprint(itemsOf(value, kind), { membersOf: this.#around.membersOf, isService: () => false });
+      origin.sign ??= sign;
+      if (sign !== origin.sign) this.#refuse(`an instance of ${classOf(value)}, which extends a built-in collection`);
+    }
+    return { $: "made", path: pathOf(origin) };
   }
 
   #members(value: object, kind: Kind | undefined): readonly Member[] | undefined {
@@ -122,14 +154,18 @@ export class Encoder {
     const data = fields.filter(isData);
     // The harness shadows methods on the instance to watch them, and those are no state.
     const isState = (key: string | symbol): boolean =>
-      Object.prototype.propertyIsEnumerable.call(value, key) ||
-      !members.some(({ name, kind }) => name === key && kind === "method");
+      this.#around.fields
+        ? members.some(({ name, kind }) => name === key && kind === "field")
+        : Object.prototype.propertyIsEnumerable.call(value, key) ||
+          !members.some(({ name, kind }) => name === key && kind === "method");
     const open =
       Reflect.ownKeys(value).filter(isState).length === data.length && !hasPrivateNames(Object.getPrototypeOf(value));
     if (!origin && !open) {
+      const hidden = this.#around.fields ? "#fields or functions" : "hidden state";
       this.#trail.pop();
-      this.#refuse(`an instance of ${classOf(value)}, which has hidden state and was not made by the constructor`);
+      this.#refuse(`an instance of ${classOf(value)}, which has ${hidden} and was not made by the constructor`);
     }
+    if (!origin && this.#around.fields) this.#checkFindable(value);
     // No constructor will supply the readonly fields of an instance made later, which one in a list may well be.
     const saved = open && typeof origin?.key !== "string" ? data : data.filter((field) => !field.readonly);
     const entries = this.#entries(
@@ -138,6 +174,23 @@ export class Encoder {
       origin,
     );
     return { $: "instance", class: classOf(value), whole: open && saved.length === data.length, entries };
+  }
+
+  /** Saving must fail now, and not the next request, which could do nothing about it. */
+  #checkFindable(instance: object): void {
+    const prototype: object = Object.getPrototypeOf(instance);
+    if (this.#findable.has(prototype)) return;
+    const name = classOf(instance);
+    const found = prototypesFor(name, this.#around);
+    if (found.length === 1 && found[0] === prototype) this.#findable.add(prototype);
+    else {
+      this.#trail.pop();
+      const why =
+        found.length > 1
+          ? "which is not the only class of that name"
+          : `whose class a new process could not find (add the field \`private ${name} = ${name}\`)`;
+      this.#refuse(`an instance of ${name}, ${why}`);
+    }
   }
 
   #builtin(value: object, kind: Kind | undefined, origin: Place | undefined): Json {
@@ -205,9 +258,21 @@ export class Encoder {
   #property(value: object, key: Key, origin: Place | undefined): Json {
     const property = Object.getOwnPropertyDescriptor(value, key);
     if (!property) return { $: "hole" };
-    if (property.get || property.set) this.#refuse("a getter or setter");
+    const { fields } = this.#around;
+    const initial = fields && origin?.initial?.values.has(key) ? origin.initial : undefined;
+    if (property.get || property.set) return initial ? { $: "given" } : this.#refuse("a getter or setter");
     if (typeof key === "string") this.#spend(key.length + 3);
-    return this.#value(property.value, origin?.children?.get(key));
+    const held: unknown = property.value;
+    const outer = this.#isFixed;
+    const isFixed = outer || (initial !== undefined && fields?.isFixed(value, String(key)) === true);
+    if (initial && !isObject(held) && (isFixed || typeof held === "symbol")) {
+      if (!initial.changed.has(key) && Object.is(initial.values.get(key), held)) return { $: "given" };
+      initial.changed.add(key);
+    }
+    this.#isFixed = isFixed;
+    const json = this.#value(held, origin?.children?.get(key));
+    this.#isFixed = outer;
+    return json;
   }
 
   #text(text: string): string {

@@ -1,6 +1,6 @@
 import type { MembersOf } from "../../values/declared.ts";
 import type { Json } from "../../values/message.ts";
-import type { Key, Places } from "./places.ts";
+import { type Key, Places } from "./places.ts";
 
 export type Entries = [string, Json][];
 
@@ -24,7 +24,12 @@ export type Tagged =
   | { $: "instance"; class: string; whole: boolean; entries: Entries }
   /** The object that was saved `index`th under `name`. */
   | { $: "same"; name: string; index: number }
-  | { $: "anchor"; path: Key[]; fingerprint: number | null }
+  /** A path from `this`, or from one of its fields. `copy` stands in for an item of a list that no longer has it. */
+  | { $: "anchor"; path: Key[]; fingerprint: number | null; copy?: Json }
+  /** Something that is no data, such as a client or a function, which the constructor made at `path`. */
+  | { $: "made"; path: Key[] }
+  /** A property that is as the constructor left it, and is not stored since it may be a key. */
+  | { $: "given" }
   /** An object that the constructor made at `path`, or with null did not make, unlike the one it put here. */
   | { $: "moved"; path: Key[] | null; value: Json }
   /** Stands in for an earlier copy that is out of date. */
@@ -34,12 +39,38 @@ export interface Surroundings {
   membersOf: MembersOf;
   /** The objects as the constructor made them. */
   origins: Places;
-  anchors(): Places;
-  /** Whether the anchors are as they are now, rather than as the constructor made them. */
-  live: boolean;
+  anchors(): Pick<Places, "of" | "at" | "prototypes">;
+  /** Whether to decode into new objects, and leave the constructor's as they are. */
+  isCopy?: boolean;
+  /** The most that one value may take, in bytes of JSON. */
+  maxBytes: number;
+  /** Set for an agent's fields, which are saved with their hidden parts. `membersOf` then lists those too. */
+  fields?: FieldRules;
 }
 
-/** Why a value cannot be saved or restored, in words for the model. */
+export interface FieldRules {
+  /** Whether a property is hidden or read only, so that while it is unchanged it is the constructor's to give. */
+  isFixed(holder: object, key: string): boolean;
+  /** Whether that holds for all that is within the named field. */
+  isAllFixed(name: string): boolean;
+  /** The prototypes of the program's classes of that name, for one that nothing in the fields is an instance of. */
+  findClass(name: string): object[];
+}
+
+/** The prototypes that a saved instance of the class of that name could have. It is revived only if there is one. */
+export function prototypesFor(name: string, { origins, anchors, fields }: Surroundings): object[] {
+  const found = [...new Set([origins, anchors()].flatMap((places) => places.prototypes(name)))];
+  return found.length > 0 ? found : (fields?.findClass(name) ?? []);
+}
+
+/** Surroundings for a value on its own, which shares no object with anything. Classes are found as before. */
+export function detached(around: Surroundings): Surroundings {
+  const none = new Places({}, around.membersOf, 0);
+  const fields = around.fields && { ...around.fields, findClass: (name: string) => prototypesFor(name, around) };
+  return { ...around, origins: none, anchors: () => none, ...(fields && { fields }) };
+}
+
+/** Why a value cannot be saved or restored, to follow its name. */
 export class Refusal {
   readonly reason: string;
 

@@ -1,14 +1,13 @@
-import { types } from "node:util";
 import type { MembersOf } from "../../values/declared.ts";
 import { messageOf } from "../../values/errors.ts";
 import type { Json } from "../../values/message.ts";
 import { own } from "../../values/walk.ts";
-import { define, savedKindOf } from "./classes.ts";
+import { define } from "./classes.ts";
 import { Decoder } from "./decode.ts";
 import { Encoder, TooLarge } from "./encode.ts";
 import { Refusal, type Surroundings } from "./format.ts";
 import { Oversize } from "./oversize.ts";
-import { type Key, Places } from "./places.ts";
+import { Places } from "./places.ts";
 
 export interface Changes {
   set?: Record<string, Json>;
@@ -21,25 +20,27 @@ type Named = Record<string, unknown>;
 type Encoded = Map<string, { json: Json; objects: number } | Refusal>;
 
 /** Entries searched under each name: once for what the constructor made, and at every take for live anchors. */
-const searchedOnce = 50_000;
+export const searchedOnce = 50_000;
 const searchedEachTime = 2000;
 const staleMarker = '{"$":"unsaved"';
 
 /**
- * Saves and restores named values: an agent's fields, or a call's variables.
- * What the first `take` or `restore` is given counts as made by the constructor, so make that call before any cell runs.
+ * Saves and restores named values: a call's variables, or its result.
+ * What the first `take` or `restore` is given counts as supplied by the program, so make that call before any cell runs.
  */
 export class Snapshots {
   readonly #membersOf: MembersOf;
+  readonly #maxBytes: number;
   readonly #oversize: Oversize;
   /** The JSON text that the log holds for each name. */
   #written = new Map<string, string>();
   #reported = new Set<string>();
   /** How many objects each name held, last time. */
   #weights = new Map<string, number>();
-  #first: { origins: Places; anchors: Places | undefined } | undefined;
+  #origins: Places | undefined;
 
-  constructor(membersOf: MembersOf) {
+  constructor(membersOf: MembersOf, maxBytes = 2 ** 20) {
+    this.#maxBytes = maxBytes;
     this.#membersOf = membersOf;
     this.#oversize = new Oversize(membersOf);
   }
@@ -103,26 +104,15 @@ export class Snapshots {
     return { values, lost };
   }
 
-  /**
-   * An agent's fields are restored beside anchors that are fresh from the constructor, so only what those held at first
-   * can be a path. Variables are restored beside restored fields, so their anchors are searched as they are now.
-   */
   #surroundings(values: Named, anchors: Named): Surroundings {
     const membersOf = this.#membersOf;
-    if (!this.#first) {
-      const fields = ownerOf(values, anchors);
-      const isSaved = (root: object, key: Key): boolean => root === fields?.owner && fields.keys.includes(key);
-      this.#first = {
-        origins: new Places(values, membersOf, searchedOnce),
-        anchors: fields && new Places(anchors, membersOf, searchedOnce, isSaved),
-      };
-    }
-    let places = this.#first.anchors;
+    this.#origins ??= new Places(values, membersOf, searchedOnce);
+    let places: Places | undefined;
     const search = (): Places => {
       places ??= new Places(anchors, membersOf, searchedEachTime);
       return places;
     };
-    return { membersOf, origins: this.#first.origins, anchors: search, live: !places };
+    return { membersOf, origins: this.#origins, anchors: search, maxBytes: this.#maxBytes };
   }
 
   /** The name with the most objects goes first and holds the shared ones, so a new alias does not rewrite its list. */
@@ -152,22 +142,4 @@ export class Snapshots {
       return error instanceof Refusal ? error : new Refusal(`it could not be read (${messageOf(error)})`);
     }
   }
-}
-
-/**
- * The instance among the anchors whose fields the values are, with the keys of those fields. A variable can hold a
- * field too, but then that field is an anchor itself. Names may have a prefix before the field's own.
- */
-function ownerOf(values: Named, anchors: Named): { owner: object; keys: Key[] } | undefined {
-  const names = Object.keys(values);
-  for (const owner of Object.values(anchors)) {
-    if (typeof owner !== "object" || !owner || savedKindOf(owner) || types.isProxy(owner)) continue;
-    const isIn = (named: Named, key: string): boolean =>
-      Object.keys(named).some((name) => name.endsWith(key) && Object.is(own(named, name), own(owner, key)));
-    const keys = Object.keys(owner).filter((key) => isIn(values, key));
-    const isField = (name: string): boolean =>
-      own(values, name) === undefined || keys.some((key) => name.endsWith(key));
-    if (names.every(isField) && keys.some((key) => !isIn(anchors, key))) return { owner, keys };
-  }
-  return undefined;
 }

@@ -12,6 +12,10 @@ export interface Place {
   key: Key;
   parent: Place | undefined;
   children?: Map<Key, Place>;
+  /** What an object's properties were when it was found, and which of them have been something else since. */
+  initial?: { values: Map<Key, unknown>; changed: Set<Key> };
+  /** For what cannot be saved, a sign of its contents when they were first asked for. */
+  sign?: string;
 }
 
 export function pathOf(place: Place): Key[] {
@@ -45,13 +49,8 @@ export class Places {
   readonly roots = new Map<Key, Place>();
   readonly #places = new Map<object, Place>();
 
-  /** Looks at `limit` entries under each name. `skip` keeps a named value's child out. */
-  constructor(
-    named: Record<string, unknown>,
-    membersOf: MembersOf,
-    limit: number,
-    skip?: (root: object, key: Key) => boolean,
-  ) {
+  /** Looks at `limit` entries under each name. */
+  constructor(named: Record<string, unknown>, membersOf: MembersOf, limit: number, keepsInitial = false) {
     for (const name of Object.keys(named).sort()) this.#add(own(named, name), name, undefined);
     for (const root of new Set(this.roots.values())) {
       let left = limit;
@@ -62,8 +61,9 @@ export class Places {
         left -= children.length;
         const parent = this.#places.get(value);
         const added: unknown[] = [];
-        for (const [key, child] of children) {
-          if (!(parent === root && skip?.(value, key)) && this.#add(child, key, parent)) added.push(child);
+        for (const [key, child] of children) if (this.#add(child, key, parent)) added.push(child);
+        if (keepsInitial && parent && !isCollection(savedKindOf(value))) {
+          parent.initial = { values: new Map(children), changed: new Set() };
         }
         return added;
       };

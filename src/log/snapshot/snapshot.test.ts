@@ -288,30 +288,6 @@ test("a huge list is not walked at every take, and is saved again once it shrink
   expect(JSON.stringify(snapshots.take(values)?.set)).toContain("rows");
 });
 
-test("fields refer to the agent and its readonly data by path, but what was added there later is copied", () => {
-  const fields = (shop: Shop) => ({ items: shop.items, current: shop.current });
-  const anchors = (shop: Shop) => ({ agent: shop, catalog: shop.catalog, byId: shop.byId });
-  const [first, shop, next] = [life(), new Shop(), new Shop()];
-  first.take(fields(shop), anchors(shop));
-  shop.catalog.reverse();
-  shop.current = shop.catalog[0];
-  shop.items.push({ owner: shop });
-  shop.byId.set(1, shop.items[0]);
-  first.take(fields(shop), anchors(shop));
-  const { values, lost } = life(first.saved).restore(fields(next), anchors(next));
-  expect(lost).toEqual({});
-  expect(values.current).toBe(next.catalog[1]);
-  expect(values.items).toBe(next.items);
-  expect(next.items[0].owner).toBe(next);
-});
-
-test("a field is never saved as a path to itself, and a variable of the same name is", () => {
-  const shop = new Shop();
-  const anchors = { agent: shop, items: shop.items };
-  expect(life().take({ "this.items": shop.items }, { agent: shop })?.set).toEqual({ "this.items": [] });
-  expect(life().take({ items: shop.items }, anchors)?.set).toMatchObject({ items: { $: "anchor", path: ["items"] } });
-});
-
 test("a variable is the same element of an anchor, or lost, and never its neighbour", () => {
   const make = () => [{ id: 1 }, { id: 2 }];
   const [first, rows, next] = [life(), make(), make()];

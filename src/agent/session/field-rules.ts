@@ -1,0 +1,95 @@
+// Which of an agent's fields are data, and what saving knows about the objects in them.
+import { EventEmitter } from "node:events";
+import type { FieldFacts } from "../../contract/fields.ts";
+import type { FieldRules } from "../../log/snapshot/format.ts";
+import type { Member, MembersOf } from "../../values/declared.ts";
+import { isSecret } from "../../values/secrets.ts";
+import { childrenOf, isObject, isPlain, kindOf, own, reachable, walk } from "../../values/walk.ts";
+import { type Fields, isService } from "./fields.ts";
+import { findClass } from "./find-class.ts";
+
+export class DataRules implements FieldRules {
+  readonly #fields: Fields;
+  readonly #classes = new Map<string, object[]>();
+
+  constructor(fields: Fields) {
+    this.#fields = fields;
+  }
+
+  /** The agent's fields by name. One that its source does not declare counts as hidden. */
+  facts(): Map<string, FieldFacts> {
+    const { agent, membersOf } = this.#fields;
+    const declared = this.#fields.factsOf(agent);
+    const facts = new Map(declared?.map((one) => [one.name, one]));
+    for (const name of Object.keys(agent).filter((key) => !facts.has(key))) {
+      const member = membersOf(agent)?.find((one) => one.name === name);
+      facts.set(name, undeclared(name, member));
+    }
+    return facts;
+  }
+
+  /** All that an instance of the developer's holds. Any other instance is a resource, whose inside is no one's data. */
+  readonly membersOf: MembersOf = (object) => {
+    if (isPlain(object) || isService(object)) return undefined;
+    const fields = this.#fields;
+    const facts = fields.factsOf(object);
+    if (!facts && (fields.factsOf(fields.agent) || !fields.membersOf(object))) return undefined;
+    const kept = Object.keys(object).filter((key) => !facts?.some(({ name, transient }) => transient && name === key));
+    return kept.map((name) => ({ name, kind: "field", readonly: false, async: false, confirm: false }));
+  };
+
+  isFixed(holder: object, key: string): boolean {
+    const value = own(holder, key);
+    if (typeof value === "string" && isSecret(key, value)) return true;
+    const member = this.#fields.membersOf(holder)?.find(({ name }) => name === key);
+    return member ? member.readonly : !isPlain(holder) || this.#fields.membersOf(holder) !== undefined;
+  }
+
+  isAllFixed(name: string): boolean {
+    const facts = this.facts().get(name);
+    return facts?.hidden === true && facts.start !== "computed";
+  }
+
+  findClass(name: string): object[] {
+    const fields = this.#fields;
+    const isOwn = (prototype: object): boolean => fields.factsOf(Object.create(prototype)) !== undefined;
+    const found = this.#classes.get(name) ?? findClass(name, [...reachable([fields.agent])], isOwn);
+    this.#classes.set(name, found);
+    return found;
+  }
+
+  /** Whether a field that was given this value holds set-up, such as a client that is made when first needed. */
+  isResource(value: unknown, { hidden }: FieldFacts): boolean {
+    if (!isObject(value)) return false;
+    if (typeof value === "function" || isService(value)) return true;
+    const kind = kindOf(value);
+    if (kind === "promise") return hidden;
+    if ((kind !== "instance" && kind !== "proxy") || this.membersOf(value)) return false;
+    const closers = [Symbol.dispose, Symbol.asyncDispose, "close", "end", "destroy", "abort", "disconnect"];
+    return value instanceof EventEmitter || closers.some((key) => typeof Reflect.get(value, key) === "function");
+  }
+
+  /** Calls `visit` with each instance of the developer's among the values, however deep. */
+  eachInstance(values: readonly unknown[], visit: (instance: object, facts: readonly FieldFacts[]) => void): void {
+    const enter = (object: object): unknown[] => {
+      const facts = isService(object) ? undefined : this.#fields.factsOf(object);
+      if (facts) visit(object, facts);
+      return childrenOf(object, this.membersOf, Infinity);
+    };
+    walk(values, { order: "depth", enter });
+  }
+}
+
+function undeclared(name: string, member: Member | undefined): FieldFacts {
+  return {
+    name,
+    hidden: !member,
+    readonly: member?.readonly ?? false,
+    transient: false,
+    start: "computed",
+    isAssigned: false,
+    typeHash: "",
+    isInitial: () => true,
+    problems: () => [],
+  };
+}
