@@ -8,6 +8,7 @@ import {
   type Host,
   LacunaError,
   openStore,
+  restore,
 } from "lacuna";
 import { type Reply, scripted } from "lacuna/testing";
 import { describe, expect, test } from "vitest";
@@ -120,10 +121,10 @@ describe.each(modes)("continuing, with sandbox: %s", (sandbox) => {
     const { bank } = program(sandbox).start(["1", "this.balance = 5", "2", done]);
     await bank.work();
     const saves = (await bank.events.find({ type: "save" })).filter((event: any) => event.agent === "");
-    expect(saves.slice(1).map((event: any) => event.set)).toEqual([{ balance: 5 }]);
+    expect(saves.flatMap((event: any) => event.set?.balance ?? [])).toEqual([5]);
   });
 
-  test("hidden fields are never stored, and a subagent's fields are", async () => {
+  test("hidden fields that do not change are never stored, and a subagent's fields are", async () => {
     const store = join(tempDir(), "s.db");
     await new Shop({
       sandbox,
@@ -168,6 +169,7 @@ describe("keys", () => {
   test("an orchestration resumes step by step, and a field that its own code changes ends up right", async () => {
     const { start } = program();
     const steps = async (bank: Bank) => {
+      await restore(bank);
       for (const step of ["a", "b", "c"]) {
         bank.notes.push(`before ${step}`);
         bank.balance += Number(await bank.work(step, { key: step }));

@@ -14,8 +14,6 @@ export interface CallRecord {
   seconds: number;
   variables: SavedValues;
   jobs: Map<number, { name: string; status: JobStatus }>;
-  /** The fields of the agent and its subagents, by their path from it, as they were when this keyed call ended. */
-  fields?: Map<string, SavedValues>;
 }
 
 export interface ApprovalRecord {
@@ -49,6 +47,11 @@ export function newRecord(start: EventOf<"call.start">): CallRecord {
 
 /** Failures that say nothing about the work itself, so that the call counts as unfinished. */
 const interruptions = new Set(["aborted", "provider", "budget", "busy"]);
+
+/** The first release put the class's name before the method's, so that renaming the class lost its calls. */
+export function withoutClass(identity: string): string {
+  return identity.replace(/^(\S*) [^\s.]*\./, "$1 ");
+}
 
 export function canContinue({ start, end }: CallRecord): boolean {
   return !end || (end.error !== undefined && (start.key !== undefined || interruptions.has(end.error.code)));
@@ -152,7 +155,7 @@ export class Ledger {
   #start(start: EventOf<"call.start">): void {
     const call = newRecord(start);
     this.calls.set(start.callId, call);
-    if (start.identity) this.byIdentity.set(start.identity, call);
+    if (start.identity) this.byIdentity.set(withoutClass(start.identity), call);
   }
 
   #advance(call: CallRecord, event: LogEvent): void {
@@ -165,7 +168,6 @@ export class Ledger {
         call.end = event;
         if (canContinue(call)) return;
         call.variables.clear();
-        if (call.start.key !== undefined) call.fields = this.#fieldsBeneath(call.start.agent);
         break;
       case "request":
         call.seconds = event.seconds;
@@ -186,15 +188,6 @@ export class Ledger {
         break;
       default:
     }
-  }
-
-  #fieldsBeneath(agent: string): Map<string, SavedValues> {
-    const found = new Map<string, SavedValues>();
-    for (const [path, values] of this.fields) {
-      const beneath = path === agent || (!path.includes("#", agent.length) && path.startsWith(`${agent}/`));
-      if (beneath) found.set(path.slice(agent.length), new Map(values));
-    }
-    return found;
   }
 
   *#lineage(call: CallRecord | undefined): Generator<CallRecord> {

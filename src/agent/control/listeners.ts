@@ -5,7 +5,11 @@ import { outsideCall } from "./frame.ts";
 export type Listener = (event: AgentEvent) => unknown;
 
 /** A listener is the developer's own code, so it runs outside the call and cannot fail it. */
-export function notify(listeners: Iterable<Listener>, event: AgentEvent): void {
+export function notify(listeners: Iterable<Listener>, logged: AgentEvent): void {
+  // Events are often passed on to a browser, and saved fields include the private ones.
+  const { seq, time, callId } = logged;
+  const isFields = logged.type === "save" && logged.agent !== undefined;
+  const event: AgentEvent = isFields ? { seq, time, callId, type: "save", agent: logged.agent as string } : logged;
   const warn = (error: unknown): void => process.emitWarning(`An onEvent callback threw: ${messageOf(error)}`);
   for (const listener of listeners) {
     try {

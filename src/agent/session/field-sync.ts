@@ -37,6 +37,8 @@ const isSame = (a: Json | Refusal | undefined, b: Json | Refusal | undefined): b
 export class FieldSync {
   /** The last event that the fields reflect. */
   at = 0;
+  /** Whether the fields have been restored or saved. Until then, nothing in them is the session's. */
+  isOpen = false;
   readonly #fields: Fields;
   /** A session that the developer named must be right or fail. Any other keeps what it can, and tells the model. */
   readonly #isStrict: boolean;
@@ -134,6 +136,7 @@ export class FieldSync {
     }
     this.at = Math.max(0, ...[...saved.values()].map(({ seq }) => seq));
     this.#isUnsure = false;
+    this.isOpen = true;
     if (clashes.length > 0 && this.#isStrict) {
       throw new LacunaError(
         "conflict",
@@ -165,6 +168,7 @@ export class FieldSync {
   /** How the fields differ from `saved`. The caller logs that, and sets `at`. */
   take(saved: SavedValues | undefined): Taken {
     const data = this.#data();
+    this.isOpen = true;
     const [set, edits, about, unsaved]: Record<string, never>[] = [{}, {}, {}, {}];
     let failure: LacunaError | undefined;
     for (const [name, json] of this.#encode().json) {

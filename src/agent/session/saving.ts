@@ -82,7 +82,10 @@ export async function syncFields(place: Place, migrate?: Migrations): Promise<vo
 
 /** Stores what the developer's code has changed outside any call. */
 export async function saveBetweenCalls(place: Place): Promise<void> {
-  const isChanged = (member: Place): boolean => (openedSync(member)?.changedHere().size ?? 0) > 0;
+  const isChanged = (member: Place): boolean => {
+    const sync = openedSync(member);
+    return sync?.isOpen === true && sync.changedHere().size > 0;
+  };
   if (place.session.log.stored && withSubagents(place).some(isChanged)) await syncFields(place);
 }
 

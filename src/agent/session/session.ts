@@ -1,5 +1,5 @@
 import type { EventOf, LogEvent } from "../../log/events.ts";
-import { type CallRecord, canContinue, Ledger, type LedgerState, newRecord } from "../../log/ledger.ts";
+import { type CallRecord, canContinue, Ledger, type LedgerState, newRecord, withoutClass } from "../../log/ledger.ts";
 import { type Fold, Log } from "../../log/log.ts";
 import type { Store } from "../../log/store.ts";
 import { Threads, type ThreadsState } from "../../prompt/threads.ts";
@@ -113,7 +113,7 @@ export class Session {
   #forget({ start }: CallRecord): void {
     this.#threads.forget(start.callId);
     this.#ledger.calls.delete(start.callId);
-    if (start.identity && start.key === undefined) this.#ledger.byIdentity.delete(start.identity);
+    if (start.identity && start.key === undefined) this.#ledger.byIdentity.delete(withoutClass(start.identity));
     if (this.log.stored || start.thread !== start.callId) return;
     const media = this.#media.release(start.thread);
     if (media.size > 0) this.log.prune((event) => event.type === "media" && media.has(event.hash));
