@@ -37,6 +37,7 @@ export class Coder extends Agent {
   readonly #environment: Environment;
   readonly #ownsEnvironment: boolean;
   readonly #tell: Trial["tell"];
+  /** @transient */
   #isWorking = false;
 
   constructor(options: CoderOptions = {}) {
