@@ -172,7 +172,8 @@ describe("keys", () => {
       await restore(bank);
       for (const step of ["a", "b", "c"]) {
         bank.notes.push(`before ${step}`);
-        bank.balance += Number(await bank.work(step, { key: step }));
+        const result = await bank.work(step, { key: step });
+        bank.balance += Number(result);
       }
     };
     const cell = 'this.notes.push(`in ${input}`); finish("1")';
