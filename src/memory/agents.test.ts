@@ -4,7 +4,7 @@ import { expect, test, vi } from "vitest";
 import { tempDir } from "../../test/support/temp.ts";
 import { Agent, type AgentOptions } from "../index.ts";
 import { scripted } from "../testing/index.ts";
-import { open, rememberAll, texts } from "./fixtures/setup.ts";
+import { open, rememberAll } from "./fixtures/setup.ts";
 import type { Memory } from "./index.ts";
 
 class Helper extends Agent {
@@ -138,10 +138,19 @@ test("an idle agent reflects with its own model, and a new call interrupts that"
   await agent.guess("Hello");
   await vi.waitFor(() => expect(model.requests).toHaveLength(2), 10_000);
   expect(await agent.guess("Hello")).toBe("b");
-  await vi.waitFor(async () => expect(texts(await memory.list())).toEqual(["The team meeting is on Friday"]), 10_000);
+  await vi.waitFor(async () => expect((await memory.list())[1].contradictedBy).toBeDefined(), 10_000);
   await agent[Symbol.asyncDispose]();
   expect(model.requests).toHaveLength(4);
 }, 30_000);
+
+test("a record that comes to mind says what contradicts it", async () => {
+  const memory = open();
+  const [old, current] = await rememberAll(memory, "The gate code is 12", "It became 34");
+  await memory.link(current!, old!, "contradicts");
+  const { agent, blocks } = helper(memory, 'finish("a")');
+  await agent.chat("What is the gate code?");
+  expect(blocks[0]).toContain('"text":"The gate code is 12","contradictedBy":"It became 34"');
+});
 
 test("agents that share one object each see their own fields", async () => {
   const memory = open();

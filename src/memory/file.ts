@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { type Database, type Format, openDatabase } from "../log/sqlite.ts";
+import { reviveLost } from "./duplicates.ts";
 
 /**
  * `changes` holds the latest change of each record, so that a process can bring its indexes up to date.
@@ -88,7 +89,7 @@ export class MemoryFile {
   }
 
   get db(): Database {
-    this.#db ??= openDatabase(this.path, format, { readOnly: this.#readOnly });
+    this.#db ??= this.#open();
     return this.#db;
   }
 
@@ -100,5 +101,16 @@ export class MemoryFile {
   close(): void {
     this.#db?.close();
     this.#db = undefined;
+  }
+
+  #open(): Database {
+    const db = openDatabase(this.path, format, { readOnly: this.#readOnly });
+    try {
+      if (!this.#readOnly) reviveLost(db);
+      return db;
+    } catch (error) {
+      db.close();
+      throw error;
+    }
   }
 }

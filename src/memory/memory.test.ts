@@ -50,7 +50,7 @@ test("forgetting leaves no trace of the text, its history, its terms or its merg
   const path = newPath();
   const memory = open({ path, embedder: topicModel("a", [/code/]) });
   const filler = Array.from({ length: 60 }, (_, at) => `Crate ${at} is on a shelf`);
-  await rememberAll(memory, ...filler.slice(0, 30), "the door code is qzxwvkj");
+  await rememberAll(memory, ...filler.slice(0, 30), "The door code is qzxwvkj");
   const { id } = await memory.remember("The door code is qzxwvkj.");
   await memory.reflect();
   await memory.update(id, "The door code is jjyplmk");

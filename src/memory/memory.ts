@@ -7,7 +7,7 @@ import { Agents, callerName } from "./agents.ts";
 import { MemoryFile } from "./file.ts";
 import * as input from "./input.ts";
 import { type Embedder, embedderOf, localReranker } from "./models/embedder.ts";
-import { findRow, listRecords, type Row, toFullRecord, toRecord } from "./read.ts";
+import { findRow, listRecords, type Row, toFullRecord, toRecord, withContradiction } from "./read.ts";
 import { reflect } from "./reflect/reflect.ts";
 import { withValue } from "./refs.ts";
 import { Search, toRecalled } from "./search/search.ts";
@@ -109,7 +109,7 @@ export class Memory {
   }
 
   /**
-   * Merges duplicates, links related records, settles contradictions, distils episodes and archives what has faded.
+   * Merges duplicates, links related records, marks contradictions and distils episodes.
    * @hidden
    */
   async reflect(options: ReflectOptions = {}): Promise<Reflection> {
@@ -152,7 +152,8 @@ export class Memory {
 
   #live<T extends MemoryRecord>(record: T): Promise<T> {
     this.#agents.handled(record.id);
-    return withValue(record, { owner: this.#file.owner, root: this.#root, host: this.#agents.host });
+    const around = { owner: this.#file.owner, root: this.#root, host: this.#agents.host };
+    return withValue(withContradiction(this.#file, record), around);
   }
 
   async #comeToMind(host: Host, turn: Turn): Promise<string | undefined> {
@@ -163,7 +164,8 @@ export class Memory {
     if (rows.length === 0) return undefined;
     markUsed(this.#file, rows);
     const around = { owner: this.#file.owner, root: this.#root, host };
-    return blockOf(await Promise.all(rows.map((row) => withValue(toRecord(row), around))), turn.news);
+    const records = rows.map((row) => withValue(withContradiction(this.#file, toRecord(row)), around));
+    return blockOf(await Promise.all(records), turn.news);
   }
 
   #reflect(host: Host | undefined, signal: AbortSignal | undefined): Promise<Reflection> {

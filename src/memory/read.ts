@@ -83,6 +83,24 @@ export function narrowed(file: MemoryFile, filter: Filter): Set<number> | undefi
   return new Set(matching<Row>(file, "seq", filter, -1).map(({ seq }) => seq));
 }
 
+/** For each of these records that has one, the newest of its owner's later records that contradicts it. */
+export function contradictions(file: MemoryFile, seqs: readonly number[]): Map<number, { id: string; text: string }> {
+  const sql = `WITH asked (seq) AS (SELECT value FROM json_each(?)), pairs (own, other) AS (
+      SELECT origin, target FROM asked CROSS JOIN links ON origin = seq WHERE relation = 'contradicts'
+      UNION SELECT target, origin FROM asked CROSS JOIN links ON target = seq WHERE relation = 'contradicts')
+    SELECT own AS seq, b.id, b.text FROM pairs CROSS JOIN records a ON a.seq = own CROSS JOIN records b ON b.seq = other
+    WHERE a.owner = b.owner AND b.archived IS NULL AND (b.updated, b.seq) > (a.updated, a.seq) AND ${file.visible("b")}
+    ORDER BY b.updated, b.seq`;
+  const rows = file.db.all<Row>(sql, JSON.stringify(seqs), file.owner);
+  return new Map(rows.map(({ seq, id, text }) => [seq, { id, text }]));
+}
+
+export function withContradiction<T extends MemoryRecord>(file: MemoryFile, record: T): T {
+  const seqs = file.db.all<Row>("SELECT seq FROM records WHERE id = ?", record.id).map(({ seq }) => seq);
+  const [contradictedBy] = contradictions(file, seqs).values();
+  return contradictedBy ? { ...record, contradictedBy } : record;
+}
+
 /** A link shows only to those who may read both its ends, and a text from before it was shared only to its owner. */
 export function toFullRecord(file: MemoryFile, row: Row): FullRecord {
   const whole = file.owner === null || file.owner === row.owner;

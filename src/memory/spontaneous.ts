@@ -57,7 +57,7 @@ function excerpt(text: string, news: string): string {
 
 /** One JSON object a line, so that no text can pass for the block's own. */
 export function blockOf(records: readonly MemoryRecord[], news: string): string {
-  const lines = records.map(({ id, text, kind, shared, owner, updatedAt, value, dangling }) =>
+  const lines = records.map(({ id, text, kind, shared, owner, updatedAt, value, dangling, contradictedBy }) =>
     JSON.stringify({
       id,
       text: excerpt(text, news),
@@ -67,6 +67,7 @@ export function blockOf(records: readonly MemoryRecord[], news: string): string 
       saved: Date.now() - Date.parse(updatedAt) > dayMs ? updatedAt.slice(0, 10) : undefined,
       value: value && clip(value, recordChars / 2),
       dangling,
+      contradictedBy: contradictedBy && clip(contradictedBy.text, recordChars / 2),
     }),
   );
   return [heading, ...lines].join("\n");

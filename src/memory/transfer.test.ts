@@ -38,6 +38,31 @@ test("an import changes no record: an older text is skipped, and another under a
   expect(texts(await memory.list())).toEqual(["four", "three", "two"]);
 });
 
+test.each(["file", "export"])("what an old %s had archived for age or likeness comes back", async (from) => {
+  const path = newPath();
+  const lines = [
+    { id: "a", text: "Peanut allergy", archived: "faded" },
+    { id: "b", text: "The limit is 10 MB", archived: "merged" },
+    { id: "c", text: "The limit is 10 Mb.", archived: "merged" },
+    { id: "d", text: "Lives in Porto", archived: "superseded" },
+    { id: "e", text: "Likes chess", archived: "on request" },
+    {
+      text: "The limit is 20 Mb",
+      history: [{ text: "The limit is 10 Mb", at: "2025-01-01" }],
+      links: ["b", "c"].map((to) => ({ to, relation: "supersedes" })),
+    },
+  ];
+  const file = fileAt(path);
+  importLines(file, placed(lines.map((line) => (from === "file" ? { ...line, archived: undefined } : line))));
+  for (const { id, archived } of from === "file" ? lines.slice(0, -1) : []) {
+    file.db.run("UPDATE records SET archived = ? WHERE id = ?", archived!, id!);
+  }
+  const memory = open({ path });
+  await memory.reflect();
+  expect(texts(await memory.list())).toEqual(["The limit is 20 Mb", "The limit is 10 MB", "Peanut allergy"]);
+  expect(texts(await memory.recall("peanut"))).toEqual(["Peanut allergy"]);
+});
+
 test.each([
   [{ text: "x", createdAt: "01/02/2024" }, /line 2: createdAt must be a date/],
   [{ text: "x", createdAt: "2025-02-29" }, /line 2: createdAt must be a date/],

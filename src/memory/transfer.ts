@@ -5,6 +5,7 @@ import { z } from "zod";
 import { newerFormat, openDatabase } from "../log/sqlite.ts";
 import { LacunaError } from "../values/errors.ts";
 import { checkOptions } from "../values/options.ts";
+import { reviveLost } from "./duplicates.ts";
 import { format, type MemoryFile } from "./file.ts";
 import { checkText, owner, recordId, recordText, relation, traits, words } from "./input.ts";
 import { findRow, type Row, toFullRecord } from "./read.ts";
@@ -45,6 +46,8 @@ const date = z.string().refine(isDate, "a date such as 2025-03-31 or 2025-03-31T
 const isoDate = date.transform((text) => new Date(text).toISOString());
 const lineSchema = z.object({
   ...traits.shape,
+  // A record gathers the tags of its duplicates, so it may have more than one call can give.
+  tags: z.array(words(100)).optional(),
   id: z.union([recordId, z.number().transform(String)]).optional(),
   text: z.string().transform((text) => text.toWellFormed()),
   owner: owner.optional(),
@@ -153,6 +156,7 @@ export function importLines(file: MemoryFile, given: readonly [unknown, where: s
         else droppedLinks++;
       }
     }
+    reviveLost(file.db);
     return { added: added.length, present: lines.length - added.length, droppedLinks, ignored: [...ignored] };
   });
 }

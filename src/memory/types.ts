@@ -44,7 +44,7 @@ export type Relation = (typeof relations)[number];
 export interface Traits {
   /** "info" (default), "skill", "episode" (what happened), "todo" or "scratch". */
   kind?: string;
-  /** 0 to 1, default 0.5. From 0.8 it never fades. */
+  /** 0 to 1, default 0.5. */
   importance?: number;
   tags?: string[];
   /** Other owners may read it. */
@@ -90,6 +90,8 @@ export interface MemoryRecord {
   usedAt?: string;
   /** Why it is archived. */
   archived?: string;
+  /** A newer record that says otherwise. */
+  contradictedBy?: { id: string; text: string };
   ref?: Ref;
   /** What `ref` holds now. */
   value?: string;
@@ -123,8 +125,10 @@ export interface Reflection {
   compared: number;
   merged: number;
   linked: number;
+  /** Contradictions that the model found. Both records stay, and the older is marked. */
   settled: number;
   insights: number;
+  /** Records that left recall, all of them duplicates. */
   archived: number;
   /** Questions put to a model. */
   requests: number;

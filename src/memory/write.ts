@@ -80,7 +80,7 @@ export function update(file: MemoryFile, id: string, changes: Changes): Row {
     const { archived, ...rest } = changes;
     const row = ownRow(file, id);
     if (archived === false) restore(file, row);
-    if (archived && row.archived === null) archive(file, row, "on request");
+    if (archived) archive(file, row, "on request");
     const current = ownRow(file, id);
     return Object.values(rest).some((value) => value !== undefined) ? rewrite(file, current, rest, now()) : current;
   });
@@ -121,7 +121,7 @@ export function archive(file: MemoryFile, row: Row, why: string): void {
   file.db.run("UPDATE records SET archived = ? WHERE seq = ?", why, row.seq);
 }
 
-/** It counts as used and as reviewed, or the next reflection would archive it again. */
+/** It counts as reviewed, or the next reflection would merge it again. */
 function restore(file: MemoryFile, row: Row): void {
   if (row.archived === null) return;
   const sql = "UPDATE records SET archived = NULL, used = ?, reviewed = max(reviewed, ?) WHERE seq = ?";
@@ -138,8 +138,10 @@ export function link(file: MemoryFile, from: string, to: string, relation: Relat
   file.db.transaction(() => {
     const [origin, target] = [ownRow(file, from), (relation === "supersedes" ? ownRow : visibleRow)(file, to)];
     addLink(file, origin.seq, target.seq, relation);
-    if (relation === "supersedes") archive(file, target, "superseded");
-    if (relation === "contradicts") file.db.run("UPDATE records SET reviewed = 0 WHERE seq = ?", origin.seq);
+    if (relation !== "supersedes") return;
+    archive(file, target, "superseded");
+    // Otherwise, going back to an earlier record would leave neither in recall.
+    if (origin.archived !== "on request") restore(file, origin);
   });
 }
 

@@ -46,7 +46,7 @@ export default function (program: Command): void {
   add("show", "Show a record with its history and links", "m3f557b73ae")
     .argument("<id>")
     .option(...asOwner);
-  add("reflect", "Merge, link, settle, distil and archive", "--model anthropic/claude-haiku-4-5")
+  add("reflect", "Merge duplicates, link, mark contradictions and distil", "--model anthropic/claude-haiku-4-5")
     .option("--owner <name>", "only this owner's records (default: each owner's in turn)")
     .option("-m, --model <provider/name>", "judges pairs and distils episodes (default: no model, only rules)")
     .addOption(embedder());

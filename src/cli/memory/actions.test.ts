@@ -30,7 +30,7 @@ async function imported(content: string | Buffer): Promise<[file: string, folder
 
 const lines = [
   '{"text":"Tea at the café","owner":"ana"}',
-  '{"text":"tea at the café.","owner":"ana"}',
+  '{"text":"Tea at the café.","owner":"ana"}',
   '{"text":"Bo\\u001b[2J sails","owner":"bo"}',
 ];
 
@@ -46,7 +46,7 @@ test("a file is listed, searched, shown, reflected on, restored, copied and eras
     { owner: "bo", reviewed: 1 },
   ]);
   const { id } = (await json("list", file, "--archived")).at(-1);
-  expect(await lacuna("show", file, id)).toMatch(/archived +merged[\s\S]*supersedes this: tea at the café\./);
+  expect(await lacuna("show", file, id)).toMatch(/archived +merged[\s\S]*supersedes this: Tea at the café\./);
   await lacuna("restore", file, id);
   await lacuna("backup", file, join(folder, "copy.db"));
   await lacuna("forget", file, id);

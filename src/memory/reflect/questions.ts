@@ -38,9 +38,7 @@ export async function judge(ask: Ask, pairs: readonly Pair[], signal: AbortSigna
   const answers = (await ask(judging, { pairs: shown }, { schema, signal })) as { pair: number; verdict: Verdict }[];
   for (const answer of answers) {
     const pair = pairs[answer.pair - 1];
-    // The model has not read all of a long record, so it cannot say that nothing of it is lost.
-    const unread = pair && pair.older.text.length > shownChars && answer.verdict !== "unrelated";
-    if (pair) pair.verdict = unread ? "related" : answer.verdict;
+    if (pair) pair.verdict = answer.verdict;
   }
 }
 

@@ -19,9 +19,6 @@ const batchSize = 10;
 const maxRequests = 10;
 const leastEpisodes = 3;
 const mostEpisodes = 20;
-const fadeDays = 90;
-const scratchDays = 1;
-const fadeAtOnce = 200;
 
 /** Reviews what is new or corrected since the last time. Without `ask` it applies only the rules that need no model. */
 export async function reflect(search: Search, ask: Ask | undefined, signal: AbortSignal): Promise<Reflection> {
@@ -35,13 +32,12 @@ export async function reflect(search: Search, ask: Ask | undefined, signal: Abor
     } finally {
       // A model that fails must not hold up what needs none.
       await reviewRecords(work, undefined);
-      await fade(work);
     }
   } catch (error) {
     if (!signal.aborted) throw error;
     work.report.interrupted = true;
   }
-  return work.report;
+  return { ...work.report, archived: work.report.merged };
 }
 
 async function pause({ signal }: Work): Promise<void> {
@@ -82,7 +78,7 @@ async function reviewRecords(work: Work, ask: Ask | undefined): Promise<void> {
       await judge(ask, open, signal);
     }
     file.db.transaction(() => {
-      // Oldest first, so that a chain of corrections ends at its last.
+      // Oldest first, so that a chain of duplicates ends at its last.
       for (const pair of pairs.sort(
         (a, b) => a.older.updated.localeCompare(b.older.updated) || a.older.seq - b.older.seq,
       )) {
@@ -126,21 +122,5 @@ async function distilEpisodes(work: Work, ask: Ask): Promise<void> {
         report.insights += insights.length;
       });
     }
-  }
-}
-
-async function fade(work: Work): Promise<void> {
-  const { file, report } = work;
-  const before = (days: number): string => new Date(Date.now() - days * 86_400_000).toISOString();
-  const faded = `archived IS NULL AND importance < 0.8 AND kind NOT IN ('skill', 'todo')
-    AND max(updated, coalesce(used, '')) < iif(kind = 'scratch', ?, ?)`;
-  const limits = [before(scratchDays), before(fadeDays)];
-  await pause(work);
-  const found = file.db.all<Row>(`SELECT seq FROM records WHERE owner = ? AND ${faded}`, file.owner, ...limits);
-  while (found.length > 0) {
-    const seqs = JSON.stringify(found.splice(0, fadeAtOnce).map(({ seq }) => seq));
-    const sql = `UPDATE records SET archived = 'faded' WHERE seq IN (SELECT value FROM json_each(?)) AND ${faded}`;
-    report.archived += file.db.run(sql, seqs, ...limits);
-    await pause(work);
   }
 }

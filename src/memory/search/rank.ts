@@ -1,4 +1,5 @@
 // One score from words, meaning, neighbours, relations, recency and importance.
+import { contradictions } from "../read.ts";
 import type { Catalog, Entry } from "./catalog.ts";
 import type { WordMatch } from "./words.ts";
 
@@ -19,6 +20,8 @@ export interface Signals {
 const weights = { meaning: 0.45, together: 0.4, label: 0.25, related: 0.35, importance: 0.3, recency: 0.08 };
 /** A reply often leaves its subject to the turn before it. */
 const shares = { before: 0.55, after: 0.35, further: 0.5 };
+/** What a record loses when a newer one contradicts it. It stays within reach, since the newer may be the wrong one. */
+const contradictedShare = 0.2;
 const leastMeaning = 0.1;
 const goodMeaning = 0.7;
 const halfLifeMs = 30 * 86_400_000;
@@ -137,8 +140,13 @@ function hop(catalog: Catalog, hits: Hit[], allowed: Signals["allowed"]): Hit[] 
 export function rank(catalog: Catalog, signals: Signals, limit: number): Hit[] {
   const now = Date.now();
   const hits = hop(catalog, matches(catalog, signals, Math.max(leastPool, limit)).sort(byScore), signals.allowed);
+  const contradicted = contradictions(
+    catalog.file,
+    hits.map(({ entry }) => entry.seq),
+  );
   for (const hit of hits) {
     const relevance = sum(hit.why);
+    if (contradicted.has(hit.entry.seq)) hit.why.contradicted = -relevance * contradictedShare;
     hit.why.importance = relevance * weights.importance * (hit.entry.importance - 0.5);
     hit.why.recency = relevance * weights.recency * 0.5 ** (Math.max(0, now - hit.entry.updated) / halfLifeMs);
     hit.score = sum(hit.why);
