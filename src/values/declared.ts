@@ -23,7 +23,7 @@ export interface MembersOf {
   follow?(holder: object, key: string | number | undefined, value: unknown): void;
 }
 
-/** What hashing and undoing need to know about an agent's values. */
+/** What hashing needs to know about an agent's values. */
 export interface View {
   membersOf: MembersOf;
   /** Whether an object is an agent or an attached object, whose contents are not the holder's data. */

@@ -1,91 +1,172 @@
-import type { View } from "./declared.ts";
-import { bytesOf, declaredFields, isObject, itemsOf, type Kind, kindOf, own, walk } from "./walk.ts";
+import { EventEmitter } from "node:events";
+import type { MembersOf } from "./declared.ts";
+import { LacunaError, messageOf } from "./errors.ts";
+import { type Mark, markContents, markProperties } from "./marks.ts";
+import { privateNamesOf, readPrivateFields } from "./private-fields.ts";
+import { apparentKindOf, declaredFields, type Kind, kindOf } from "./walk.ts";
 
-/** A copy of one level of an object: the values that it held, and a function that puts them back. */
-interface Mark {
-  held: unknown[];
-  undo(): void;
+export interface Scope {
+  membersOf: MembersOf;
+  /** The prototype whose `#fields` are the framework's own. */
+  base: object;
+  /**
+   * `data` is undone. Of a `service` only the public properties are looked at, to name it if they change.
+   * What is `foreign` is neither undone nor named.
+   */
+  roleOf(value: object): "data" | "service" | "foreign";
 }
 
-/**
- * Copies an object's visible, writable data fields and all that they hold. The returned function puts the copy back
- * into the same objects, so every alias stays valid. Functions, proxies and services are left as they are.
- */
-export function markFields(object: object, { membersOf, isService }: View): () => void {
-  const isData = (value: unknown): boolean => typeof value !== "function" && !(isObject(value) && isService(value));
-  const fields = (membersOf(object) ?? []).filter(({ kind, readonly }) => kind === "field" && !readonly);
-  const names = fields.map(({ name }) => name).filter((name) => isData(own(object, name)));
-  const top = markProperties(object, names);
-  const undos = [top.undo];
-  const enter = (value: object): unknown[] => {
-    const kind = kindOf(value);
-    if (kind === "proxy" || isService(value)) return [];
+/** A value, and the way to it. */
+interface Spot {
+  value: unknown;
+  key?: unknown;
+  holder?: Spot;
+  /** Set beneath what cannot be undone: the place to name if anything there changes. */
+  blamed?: Spot | undefined;
+}
+
+/** Reading one object's `#fields` takes several round trips to the inspector. */
+const maxInspected = 2000;
+const withoutProperties = new Set<Kind>(["bytes", "buffer", "url", "image", "blob", "promise"]);
+
+/** Its properties mirror something outside, such as a socket or a timer, so putting them back would break it. */
+function isLive(value: object): boolean {
+  const isModel = "specificationVersion" in value;
+  const isDisposable = Symbol.dispose in value || Symbol.asyncDispose in value;
+  return isModel || isDisposable || value instanceof EventEmitter || value instanceof EventTarget;
+}
+
+function pathOf(spot: Spot): string {
+  let path = "";
+  for (let at = spot; at.holder; at = at.holder) {
+    const key = typeof at.key === "object" ? "…" : String(at.key);
+    path = (/^#?[\p{L}_$][\p{L}\d_$]*$/u.test(key) ? `.${key}` : `[${key}]`) + path;
+  }
+  return `this${path}`;
+}
+
+/** Copies of all that an object holds, in hidden fields too. They go back into the same objects, so aliases stay valid. */
+export class FieldMarks {
+  readonly #scope: Scope;
+  readonly #marks: { mark: Mark; spot: Spot; isUndone: boolean }[] = [];
+  readonly #seen = new Set<object>();
+  readonly #toUndo: Spot[];
+  readonly #toWatch: Spot[] = [];
+  readonly #unchecked: Spot[] = [];
+  readonly #privates: { spot: Spot; names: Set<string>; was: Map<string, unknown> }[] = [];
+
+  constructor(root: object, scope: Scope) {
+    this.#scope = scope;
+    this.#toUndo = [{ value: root }];
+    // The lists grow as they are read. What is also within reach of an ordinary field is undone, so that comes first.
+    for (const spots of [this.#toUndo, this.#toWatch]) {
+      for (const spot of spots) {
+        const { value } = spot;
+        if (typeof value !== "object" || value === null || this.#seen.has(value)) continue;
+        this.#seen.add(value);
+        if (!attempt(() => this.#enter(spot, value))) this.#unchecked.push(spot.blamed ?? spot);
+      }
+    }
+  }
+
+  /** Gives the paths of what has changed and could not be put back, or could not be checked. */
+  undo(): string[] {
+    const isSame = (mark: Mark): boolean => attempt(() => !mark.hasChanged());
+    const changed = this.#marks.filter(({ mark }) => !isSame(mark));
+    for (const { mark, isUndone } of changed) if (isUndone) attempt(() => mark.undo());
+    const left = changed.flatMap(({ mark, spot }) => (isSame(mark) ? [] : (spot.blamed ?? spot)));
+    for (const { spot, names, was } of this.#privates) {
+      for (const [key, value] of readPrivateFields(spot.value as object, names)) {
+        if (!Object.is(value, was.get(key))) left.push(spot.blamed ?? { value, key, holder: spot });
+      }
+    }
+    return [...new Set([...left.map(pathOf), ...this.#unchecked.map((spot) => `perhaps ${pathOf(spot)}`)])];
+  }
+
+  #enter(spot: Spot, value: object): void {
+    const isProxy = kindOf(value) === "proxy";
+    const kind = isProxy ? apparentKindOf(value) : kindOf(value);
+    // A proxy of a list or a record is a store of data. Any other is most likely a client.
+    if (isProxy && kind !== "array" && kind !== "object") return;
+    const role = this.#scope.roleOf(value);
+    if (role === "foreign") return;
+    const isAgent = Object.prototype.isPrototypeOf.call(this.#scope.base, value);
+    if (role === "service" || (!isProxy && !isAgent && isLive(value))) {
+      if (!spot.blamed) this.#enterLive(spot, value, role === "service" ? [] : undefined);
+      return;
+    }
     const contents = markContents(value, kind);
-    if (contents) undos.push(contents.undo);
-    // A subclass of a collection has both contents and fields.
-    const declared = kind === "object" ? undefined : declaredFields(value, membersOf);
-    if (!declared) return contents?.held ?? [];
-    const { held, undo } = markProperties(value, declared);
-    undos.push(undo);
-    return held.concat(contents?.held ?? []);
-  };
-  walk(top.held, { order: "breadth", enter });
-  return () => {
-    for (const undo of undos) undo();
-  };
-}
+    if (contents) this.#add(contents, spot);
+    if (withoutProperties.has(kind) || (kind === "array" && Object.getPrototypeOf(value) === Array.prototype)) return;
+    const isItem = (key: string | symbol): boolean => kind === "array" && /^(\d+|length)$/.test(String(key));
+    this.#add(
+      markProperties(value, (key) => !isItem(key)),
+      spot,
+    );
+    if (kind !== "object") this.#watchPrivates(spot, value);
+  }
 
-function markContents(value: object, kind: Kind): Mark | undefined {
-  if (kind === "object") return markPlain(value);
-  if (kind === "array") return markArray(value as unknown[]);
-  if (kind === "map" || kind === "set") {
-    const items = itemsOf(value, kind);
-    const undo = (): void => {
-      (value as Set<unknown>).clear();
-      for (const [key, item] of items) {
-        if (kind === "map") (value as Map<unknown, unknown>).set(key, item);
-        else (value as Set<unknown>).add(item);
+  /** Only the fields that its class declares are data. Listeners come and go, and are no change. */
+  #enterLive(spot: Spot, value: object, fields = declaredFields(value, this.#scope.membersOf) ?? []): void {
+    const isData = (key: string | symbol): boolean => fields.includes(key as string);
+    const isWatched = (key: string | symbol): boolean =>
+      typeof key === "string" && !isData(key) && !key.startsWith("_events");
+    this.#add(markProperties(value, isData), spot);
+    this.#add(markProperties(value, isWatched), { ...spot, blamed: spot });
+  }
+
+  #add(mark: Mark, holder: Spot): void {
+    const { blamed } = holder;
+    this.#marks.push({ mark, spot: holder, isUndone: !blamed });
+    for (const [key, value] of mark.held) {
+      if (typeof value === "object") (blamed ? this.#toWatch : this.#toUndo).push({ value, key, holder, blamed });
+    }
+  }
+
+  /** What a `#field` holds is left too: putting back a list and not the count beside it would corrupt their object. */
+  #watchPrivates(spot: Spot, value: object): void {
+    const { names, isLowered } = privateNamesOf(value, this.#scope.base);
+    if (names.size === 0 && !isLowered) return;
+    const read = (): void => {
+      const was = readPrivateFields(value, names);
+      this.#privates.push({ spot, names, was });
+      for (const [key, held] of was) {
+        const field = { value: held, key, holder: spot };
+        this.#toWatch.push({ ...field, blamed: spot.blamed ?? field });
       }
     };
-    return { held: items.flat(), undo };
-  }
-  if (kind === "date") {
-    const time = (value as Date).getTime();
-    return { held: [], undo: () => (value as Date).setTime(time) };
-  }
-  if (kind !== "bytes" && kind !== "buffer") return undefined;
-  const bytes = Buffer.from(bytesOf(value));
-  return { held: [], undo: () => bytes.copy(bytesOf(value)) };
-}
-
-function markArray(list: unknown[]): Mark {
-  const held = list.slice();
-  const undo = (): void => {
-    // This fails for a frozen list, which cannot have changed.
-    if (!Reflect.set(list, "length", 0)) return;
-    list.length = held.length;
-    held.forEach((item, index) => void Reflect.set(list, index, item));
-  };
-  return { held, undo };
-}
-
-function markPlain(object: object): Mark {
-  const properties = markProperties(object, Object.keys(object));
-  const undo = (): void => {
-    // Every key is deleted first, so that the keys come back in their order.
-    if (Object.isExtensible(object)) for (const key of Object.keys(object)) Reflect.deleteProperty(object, key);
-    properties.undo();
-  };
-  return { held: properties.held, undo };
-}
-
-function markProperties(holder: object, names: string[]): Mark {
-  const properties = names.map((name) => ({ name, was: Object.getOwnPropertyDescriptor(holder, name) }));
-  const undo = (): void => {
-    for (const { name, was } of properties) {
-      if (was) Reflect.defineProperty(holder, name, was);
-      else Reflect.deleteProperty(holder, name);
+    if (!isLowered && this.#privates.length < maxInspected && attempt(read)) return;
+    for (const key of isLowered ? ["#fields"] : names) {
+      this.#unchecked.push(spot.blamed ?? { value: undefined, key, holder: spot });
     }
-  };
-  return { held: properties.map(({ was }) => was?.value), undo };
+  }
+}
+
+/** False if `work` says so or throws, as a revoked proxy or a detached buffer makes it. */
+function attempt(work: () => unknown): boolean {
+  try {
+    return work() !== false;
+  } catch {
+    return false;
+  }
+}
+
+const shownNames = 20;
+const notes = new WeakMap<object, { message: string; stack: string; names: string[] }>();
+
+/** Adds what was not undone to the message of the caller's own error, whose class and code callers may branch on. */
+export function namingLeftovers(error: unknown, leftovers: readonly string[]): unknown {
+  if (leftovers.length === 0) return error;
+  const isWritable = typeof error === "object" && error && kindOf(error) === "error" && Object.isExtensible(error);
+  const named = isWritable ? (error as Error) : new LacunaError("invalid", messageOf(error), { cause: error });
+  const first = notes.get(named) ?? { message: named.message, stack: String(named.stack), names: [] };
+  const names = [...new Set([...first.names, ...leftovers])];
+  notes.set(named, { ...first, names });
+  const more = names.length > shownNames ? ` and ${names.length - shownNames} more` : "";
+  const message = `${first.message}\nNot undone: ${names.slice(0, shownNames).join(", ")}${more}.`;
+  const stack = first.stack.replace(first.message ? `: ${first.message}` : /$/m, () => `: ${message}`);
+  for (const [key, value] of Object.entries({ message, stack, notUndone: names })) {
+    Reflect.defineProperty(named, key, { value, writable: true, configurable: true });
+  }
+  return named;
 }

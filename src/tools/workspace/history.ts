@@ -2,11 +2,13 @@ import { randomUUID } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { isLocked, lockFile, withLock } from "../../values/lock.ts";
+import { namingLeftovers } from "../../values/undo.ts";
 import { type Checkpoint, type Listings, listCheckpoints, putCheckpoint, readCheckpoint } from "./checkpoints.ts";
-import { writeWhole } from "./objects.ts";
+import { type Held, hold, readHeld, withIgnored } from "./ignored.ts";
+import { hasObject, writeWhole } from "./objects.ts";
 import { restore } from "./restore.ts";
 import { Scanner } from "./scan.ts";
-import { differences, onDisk, type Tree } from "./tree.ts";
+import { differences, onDisk, type Path, parentOf, shown, type Tree } from "./tree.ts";
 
 const patience = { seconds: 600 };
 const beatMs = 1000;
@@ -31,6 +33,8 @@ export class History {
   readonly #pledges: string;
   /** Holds a lock for each pledge, under the same name, which lasts as long as the pledge's process. */
   readonly #pledgeLocks: string;
+  /** Holds the ignored files of each open transaction, under the name of its pledge. */
+  readonly #held: string;
   readonly #listings: Listings = new Map();
 
   constructor(at: Location) {
@@ -38,7 +42,9 @@ export class History {
     this.#scanner = new Scanner(at.folder, at.store, at.ignore);
     this.#pledges = join(at.state, "pledges");
     this.#pledgeLocks = join(at.state, "pledge-locks");
-    for (const folder of [this.#pledges, this.#pledgeLocks]) mkdirSync(folder, { recursive: true });
+    this.#held = join(at.state, "held");
+    for (const folder of [this.#pledges, this.#pledgeLocks, this.#held])
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
   }
 
   /** Runs `work` while no other transaction, merge or rollback does. */
@@ -73,20 +79,57 @@ export class History {
     });
   }
 
+  /** Runs `work` from a new checkpoint. If it throws or its process dies, the files go back, ignored ones too. */
+  async transaction<T>(work: (start: string) => T | Promise<T>): Promise<T> {
+    const { folder, store } = this.at;
+    const tree = await this.scan();
+    const start = this.save(tree, "before a transaction");
+    return this.#pledged(start, async (name) => {
+      const held = await hold(folder, store, tree, join(this.#held, name));
+      try {
+        return await work(start);
+      } catch (error) {
+        const left = await this.#alone(() => this.#undo(start, tree, held));
+        throw namingLeftovers(error, left.map(shown));
+      }
+    });
+  }
+
+  /** Gives the paths that stay changed. */
+  async #undo(start: string, target: Tree, held: Held): Promise<Path[]> {
+    const { now, storable } = await this.#scanApartFrom(held, target);
+    this.save(storable, `before the rollback to ${start.slice(0, 12)}`);
+    const { from, to, left } = await withIgnored(this.at.folder, held, now, target);
+    const stayed = await restore(this.at.folder, held.store, from, to);
+    // A folder that stays for the sake of something that is named needs no mention.
+    return [...left, ...stayed.filter((path) => ![...left, ...stayed].some((other) => other.startsWith(`${path}/`)))];
+  }
+
+  /** An ignored file that the work has moved or copied to a covered path must not reach a checkpoint that way. */
+  async #scanApartFrom(held: Held | undefined, target: Tree): Promise<{ now: Tree; storable: Tree }> {
+    const blobs = (held?.entries ?? []).map(([, { blob }]) => blob);
+    const withheld = new Set(blobs.filter((blob) => blob && !hasObject(this.at.store, blob)));
+    const now = await this.#scanner.scan(target, undefined, withheld);
+    return {
+      now,
+      storable: { ...now, entries: new Map([...now.entries].filter(([, { blob }]) => !withheld.has(blob))) },
+    };
+  }
+
   /** Turns the folder from the state `now` into `target`, which is the checkpoint `id`. */
-  move(now: Tree, target: Tree, id: string): Promise<void> {
-    return this.#alone(() => this.pledged(id, () => restore(this.at.folder, this.at.store, now, target)));
+  async move(now: Tree, target: Tree, id: string): Promise<void> {
+    await this.#alone(() => this.#pledged(id, () => restore(this.at.folder, this.at.store, now, target)));
   }
 
   /** If the process dies during `work`, the next one to use the folder brings it to the checkpoint `id`. */
-  async pledged<T>(id: string, work: () => Promise<T>): Promise<T> {
+  async #pledged<T>(id: string, work: (name: string) => Promise<T>): Promise<T> {
     const name = randomUUID();
     const file = join(this.#pledges, name);
     const unlock = lockFile(join(this.#pledgeLocks, name));
     const beat = setInterval(() => touch(file), beatMs).unref();
     try {
       writeWhole(this.at.store, file, `${id} ${performance.timeOrigin + performance.now()}`);
-      return await work();
+      return await work(name);
     } finally {
       clearInterval(beat);
       this.#removePledge(name);
@@ -95,7 +138,9 @@ export class History {
   }
 
   #removePledge(name: string): void {
-    for (const folder of [this.#pledges, this.#pledgeLocks]) rmSync(join(folder, name), { force: true });
+    for (const folder of [this.#pledges, this.#held, this.#pledgeLocks]) {
+      rmSync(join(folder, name), { force: true, recursive: true });
+    }
   }
 
   #alone<T>(work: () => Promise<T>): Promise<T> {
@@ -104,7 +149,10 @@ export class History {
   }
 
   async #recover(): Promise<void> {
-    const { folder, store } = this.at;
+    // A kill while a pledge was being removed leaves its files behind.
+    for (const name of readdirSync(this.#held)) {
+      if (!existsSync(join(this.#pledges, name))) rmSync(join(this.#held, name), { force: true, recursive: true });
+    }
     const pledges = readdirSync(this.#pledges)
       // A pledge that was kept meanwhile has no lock either, but it is gone.
       .filter((name) => !isLocked(join(this.#pledgeLocks, name)) && existsSync(join(this.#pledges, name)))
@@ -116,28 +164,45 @@ export class History {
       .sort((a, b) => a.made - b.made);
     const [outermost] = pledges;
     if (!outermost) return;
-    const { id, file } = outermost;
+    await this.#complete(outermost, Math.max(...pledges.map(({ beat }) => beat)) + graceMs);
+    for (const pledge of pledges.toReversed()) this.#removePledge(pledge.name);
+  }
+
+  /** Keeps a dead process's pledge. What was written after `died` is someone's later work, and is never replaced. */
+  async #complete({ id, name, file }: { id: string; name: string; file: string }, died: number): Promise<void> {
+    const { folder } = this.at;
     const target = await this.read(id);
-    const now = await this.#scanner.scan(target);
-    const died = Math.max(...pledges.map(({ beat }) => beat)) + graceMs;
-    const paths = differences(now, target);
-    const files = paths.filter((path) => now.entries.get(path)?.blob);
-    const changedAt = (path: string): number =>
-      lstatSync(onDisk(folder, path), { throwIfNoEntry: false })?.ctimeMs ?? 0;
-    if (files.some((path) => changedAt(path) > died)) {
+    const held = readHeld(join(this.#held, name));
+    const { now, storable } = await this.#scanApartFrom(held, target);
+    const store = held?.store ?? this.at.store;
+    const { from, to, left } = held
+      ? await withIgnored(folder, held, now, target)
+      : { from: now, to: target, left: [] };
+    const changedAt = (path: Path): number => lstatSync(onDisk(folder, path), { throwIfNoEntry: false })?.ctimeMs ?? 0;
+    const edited = differences(from, to).filter((path) => from.entries.get(path)?.blob && changedAt(path) > died);
+    if (edited.some((path) => now.entries.has(path))) {
+      // No checkpoint has the ignored files, so this is the last chance for those that are missing.
+      const entries = new Map(from.entries);
+      for (const [path, entry] of held?.entries ?? []) {
+        if (!entries.has(path) && entries.get(parentOf(path))?.kind === "folder") entries.set(path, entry);
+      }
+      await restore(folder, store, from, { ...from, entries });
       process.emitWarning(
         `Work in ${folder} was cut off, and files have been edited since, so it is left as it is. The checkpoint ${id} holds the state that it would have been brought to.`,
       );
-    } else if (paths.length > 0) {
-      const found = this.save(now, "found after a kill");
-      // So that what is restored here does not pass for a later edit, if this process is killed too.
-      touch(file);
-      await this.pledged(id, () => restore(folder, store, now, target));
-      process.emitWarning(
-        `Work in ${folder} was cut off, so it was brought to the checkpoint ${id}. The checkpoint ${found} holds what was there.`,
-      );
+      return;
     }
-    for (const pledge of pledges.toReversed()) this.#removePledge(pledge.name);
+    for (const path of edited) from.skipped.add(path);
+    const stay = [...left, ...edited].map(shown);
+    if (differences(from, to).length + stay.length === 0) return;
+    const found = this.save(storable, "found after a kill");
+    // So that what is restored here does not pass for a later edit, if this process is killed too.
+    touch(file);
+    await this.#pledged(id, () => restore(folder, store, from, to));
+    const note = stay.length > 0 ? ` Not undone: ${stay.join(", ")}.` : "";
+    process.emitWarning(
+      `Work in ${folder} was cut off, so it was brought to the checkpoint ${id}. The checkpoint ${found} holds what was there.${note}`,
+    );
   }
 }
 

@@ -11,10 +11,12 @@ function placeOf(store: string, id: string): string {
   return join(store, "objects", id.slice(0, 2), id.slice(2));
 }
 
+export const hasObject = (store: string, id: string): boolean => existsSync(placeOf(store, id));
+
 /** Readers see all of the file or none of it. */
 export function writeWhole(store: string, path: string, data: string | Buffer): void {
   const temporary = temporaryIn(store);
-  writeFileSync(temporary, data);
+  writeFileSync(temporary, data, { mode: 0o600 });
   moveTo(temporary, path);
 }
 
@@ -24,20 +26,30 @@ function temporaryIn(store: string): string {
 }
 
 function moveTo(temporary: string, path: string): void {
-  if (!existsSync(dirname(path))) mkdirSync(dirname(path), { recursive: true });
+  if (!existsSync(dirname(path))) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   renameSync(temporary, path);
 }
 
-export function putObject(store: string, type: "blob" | "tree" | "commit", body: Buffer): string {
+export function putObject(
+  store: string,
+  type: "blob" | "tree" | "commit",
+  body: Buffer,
+  withheld?: ReadonlySet<string>,
+): string {
   const whole = Buffer.concat([Buffer.from(`${type} ${body.length}\0`), body]);
   const id = createHash("sha1").update(whole).digest("hex");
   const place = placeOf(store, id);
-  if (!existsSync(place)) writeWhole(store, place, deflateSync(whole, fastest));
+  if (!existsSync(place) && !withheld?.has(id)) writeWhole(store, place, deflateSync(whole, fastest));
   return id;
 }
 
 /** Stores the first `size` bytes of an open file without holding them in memory. Undefined if it has shrunk. */
-export async function putLarge(store: string, fd: number, size: number): Promise<string | undefined> {
+export async function putLarge(
+  store: string,
+  fd: number,
+  size: number,
+  withheld?: ReadonlySet<string>,
+): Promise<string | undefined> {
   const hash = createHash("sha1");
   let left = size;
   async function* content(): AsyncGenerator<Buffer> {
@@ -58,7 +70,7 @@ export async function putLarge(store: string, fd: number, size: number): Promise
     await pipeline(content, createDeflate(fastest), createWriteStream(temporary));
     if (left > 0) return undefined;
     const id = hash.digest("hex");
-    moveTo(temporary, placeOf(store, id));
+    if (!withheld?.has(id)) moveTo(temporary, placeOf(store, id));
     return id;
   } finally {
     rmSync(temporary, { force: true });

@@ -6,8 +6,11 @@ import { child, differences, type Entry, lineage, onDisk, type Path, parentOf, t
 /** A file is written under this name and then renamed. Scans always cover it, so the next restore clears a leftover. */
 export const temporaryName = ".lacuna-restoring";
 
-/** Turns a folder that is in the state `from` into `to`. It touches only what differs, and follows no link. */
-export async function restore(folder: string, store: string, from: Tree, to: Tree): Promise<void> {
+/**
+ * Turns a folder that is in the state `from` into `to`. It touches only what differs, and follows no link.
+ * Gives the folders that had to stay, since they hold what neither state covers.
+ */
+export async function restore(folder: string, store: string, from: Tree, to: Tree): Promise<Path[]> {
   const paths = differences(from, to);
   const at = (path: Path): string | Buffer => onDisk(folder, path);
   const isFolder = (path: Path): boolean => fs.lstatSync(at(path), { throwIfNoEntry: false })?.isDirectory() ?? false;
@@ -33,6 +36,7 @@ export async function restore(folder: string, store: string, from: Tree, to: Tre
       const entry = to.entries.get(path) ?? from.entries.get(path);
       if (entry && isInPlace) fs.chmodSync(at(path), entry.mode);
     }
+    return [...stay];
   } catch (cause) {
     const message = `${folder} could be restored only in part (${messageOf(cause)}). Mend that and roll back again.`;
     throw new LacunaError("invalid", message, { cause });

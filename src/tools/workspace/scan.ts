@@ -13,7 +13,7 @@ const largeBytes = 4 << 20;
 /** The longest that a scan keeps other work waiting. */
 const stretchMs = 20;
 const ifPresent = { throwIfNoEntry: false } as const;
-const readFlags = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
+export const readFlags = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
 
 /** A name in a folder, with what the last scan learned of it. */
 interface Item {
@@ -34,6 +34,7 @@ interface Walk {
   like: Tree | undefined;
   /** The text of each .gitignore in `like`, by folder. */
   ignoreFiles: Map<Path, string> | undefined;
+  withheld: ReadonlySet<string> | undefined;
   started: number;
   rested: number;
 }
@@ -56,11 +57,12 @@ export class Scanner {
   /**
    * With `like`, it covers what that tree covered and goes by that tree's .gitignore files. So editing one neither hides
    * a new file from a rollback nor exposes an ignored file to it. With `rules: "now"`, new paths go by today's files.
+   * The blobs in `withheld` are listed and not stored.
    */
-  async scan(like?: Tree, rules?: "now"): Promise<Tree> {
+  async scan(like?: Tree, rules?: "now", withheld?: ReadonlySet<string>): Promise<Tree> {
     const tree: Tree = { entries: new Map(), skipped: new Set() };
     const ignoreFiles = like && !rules ? await this.#ignoreFilesOf(like) : undefined;
-    const walk: Walk = { tree, like, ignoreFiles, started: Date.now(), rested: Date.now() };
+    const walk: Walk = { tree, like, ignoreFiles, withheld, started: Date.now(), rested: Date.now() };
     const stats = fs.lstatSync(this.#folder, ifPresent);
     if (stats?.isDirectory()) await this.#enter(walk, this.#root, stats, this.#rules, new Set());
     return tree;
@@ -92,8 +94,8 @@ export class Scanner {
         else if (item.entry && isUnchanged(item.stats, found)) tree.entries.set(path, item.entry);
         else if (found.isFile() || found.isSymbolicLink()) {
           await this.#readable(item, found, found.isFile() ? 0o400 : 0, async () => {
-            item.entry = await this.#read(item, found);
-            item.stats = settled(walk, found);
+            item.entry = await this.#read(item, found, walk);
+            item.stats = walk.withheld?.has(item.entry.blob) ? undefined : settled(walk, found);
             tree.entries.set(path, item.entry);
           });
           await rest(walk);
@@ -136,7 +138,7 @@ export class Scanner {
     }
   }
 
-  async #read({ place }: Item, stats: Stats): Promise<Entry> {
+  async #read({ place }: Item, stats: Stats, { withheld }: Walk): Promise<Entry> {
     if (stats.isSymbolicLink()) {
       return { kind: "link", mode: 0, blob: putObject(this.#store, "blob", fs.readlinkSync(place, "buffer")) };
     }
@@ -145,8 +147,8 @@ export class Scanner {
     if (stats.size === 0) return { kind: "file", mode, blob: putObject(this.#store, "blob", Buffer.alloc(0)) };
     const fd = fs.openSync(place, readFlags);
     try {
-      const large = stats.size > largeBytes ? await putLarge(this.#store, fd, stats.size) : undefined;
-      const blob = large ?? putObject(this.#store, "blob", fs.readFileSync(fd));
+      const large = stats.size > largeBytes ? await putLarge(this.#store, fd, stats.size, withheld) : undefined;
+      const blob = large ?? putObject(this.#store, "blob", fs.readFileSync(fd), withheld);
       return { kind: "file", mode, blob };
     } finally {
       fs.closeSync(fd);
@@ -197,8 +199,8 @@ function isUnchanged(a: Stats | undefined, b: Stats): boolean {
   );
 }
 
-/** A SQLite file in use, such as the agent's own store, would be corrupted by replacing it. */
-function isOpenDatabase(name: string, names: Set<string>): boolean {
-  const database = name.endsWith("-wal") || name.endsWith("-shm") ? name.slice(0, -4) : name;
+/** A SQLite file in use, such as the agent's own store, would be corrupted by replacing it or the files beside it. */
+export function isOpenDatabase(name: string, names: Pick<Set<string>, "has">): boolean {
+  const database = name.replace(/-(wal|shm|lock-[\w-]+)$/, "");
   return names.has(`${database}-shm`) && names.has(database);
 }

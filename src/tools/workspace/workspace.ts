@@ -133,7 +133,8 @@ export class Workspace implements AsyncDisposable {
   }
 
   /**
-   * Runs `work`. If it throws, the files and the agent's data fields are put back. Transactions take turns, and may nest.
+   * Runs `work`. If it throws, the files, small ignored ones too, and the agent's fields are put back, and the error
+   * names what could not be. Transactions take turns, and may nest.
    * `work` is given the checkpoint that it starts from. `agent` defaults to the one whose method is running.
    * @hidden
    */
@@ -143,18 +144,7 @@ export class Workspace implements AsyncDisposable {
   ): Promise<T> {
     checkOptions(transactionOptions, options, "transaction");
     const history = this.#history;
-    return history.exclusive(async () => {
-      const start = await this.checkpoint("before a transaction");
-      const attempt = async (): Promise<T> => {
-        try {
-          return await work(start);
-        } catch (error) {
-          await history.rollback(start);
-          throw error;
-        }
-      };
-      return withUndo(() => history.pledged(start, attempt), options.agent);
-    });
+    return history.exclusive(() => withUndo(() => history.transaction(work), options.agent));
   }
 
   /**
