@@ -1,10 +1,11 @@
 import type { FieldMarks, Scope } from "../values/undo.ts";
 import { Agent } from "./agent.ts";
 import { currentCall } from "./call/enclosing.ts";
-import { currentCallers, innermostAgent } from "./callers.ts";
+import { innermostAgent } from "./callers.ts";
 import { type Core, coreOf, coreOfAgent } from "./core.ts";
 import { placesDownTo } from "./plan.ts";
 import { isAttachable } from "./session/attachments.ts";
+import { withSubagents } from "./session/place.ts";
 import { newId, type Place } from "./session/session.ts";
 
 /**
@@ -20,7 +21,11 @@ export async function withUndo<T>(work: () => Promise<T>, agent?: object): Promi
     import("../values/undo.ts"),
     core.fields.loadContract(),
   ]);
-  const callers = callersOf(core);
+  const chain = placesDownTo(core, newId()).map(({ place }) => place);
+  // A field may point back at one of these, which is no subagent: undoing it would undo its other workers too.
+  const callers = [...chain, ...(currentCall()?.lineage ?? []).map(({ place }) => place)].filter(
+    ({ fields }) => fields !== core.fields,
+  );
   let run = async (): Promise<T> => {
     const undo = markAgents(core, callers, (scope) => new FieldMarks(core.fields.agent, scope));
     try {
@@ -30,36 +35,30 @@ export async function withUndo<T>(work: () => Promise<T>, agent?: object): Promi
     }
   };
   // A subagent that loaded its stored fields during the work would lose them to the undoing.
-  for (const place of placesFrom(placesDownTo(core, newId()).at(-1)?.place as Place, callers).reverse()) {
-    if (place.session.log.stored) await place.fields.loadContract();
+  for (const place of storedPlaces(chain.at(-1) as Place, callers).reverse()) {
+    await place.fields.loadContract();
     const inner = run;
     run = () => inTransaction(place, inner);
   }
   return run();
 }
 
-/** A field may point back at one of these, which is no subagent: undoing it would undo its other workers too. */
-function callersOf(core: Core): Set<unknown> {
-  const above = [...currentCallers(), ...(currentCall()?.lineage ?? []).map(({ place }) => place)];
-  return new Set(above.map(({ fields }) => fields.agent).filter((agent) => agent !== core.fields.agent));
-}
-
-/** An agent's place, then those of the subagents on its fields, hidden ones too. */
-function placesFrom(top: Place, callers: Set<unknown>): Place[] {
-  const places = [top];
-  for (const place of places) {
+/** Where the agent and its subagents are stored, also those that have a session of their own. */
+function storedPlaces(top: Place, callers: readonly Place[]): Place[] {
+  const found = withSubagents(top, [...callers]);
+  for (let at = callers.length; at < found.length; at++) {
+    const place = found[at] as Place;
     for (const [, value] of place.fields.all()) {
-      const isKnown = callers.has(value) || places.some(({ fields }) => fields.agent === value);
-      const below = isKnown ? undefined : coreOf(value)?.home.placeUnder(place);
-      if (below) places.push(below);
+      const below = coreOf(value)?.home.placeUnder(place);
+      if (below) withSubagents(below, found);
     }
   }
-  return places;
+  return found.slice(callers.length).filter(({ session }) => session.log.stored);
 }
 
 /** The returned function undoes, and names what it could not. */
-function markAgents(top: Core, callers: Set<unknown>, mark: (scope: Scope) => FieldMarks): () => string[] {
-  const foreign = new Set(callers);
+function markAgents(top: Core, callers: readonly Place[], mark: (scope: Scope) => FieldMarks): () => string[] {
+  const foreign = new Set<unknown>(callers.map(({ fields }) => fields.agent));
   const restores: (() => void)[] = [];
   const meet = ({ options, fields }: Core): void => {
     const { context, events, jobs } = fields.agent as Agent;

@@ -102,6 +102,7 @@ class Office extends Agent {
   /** @hidden */
   staff = [new Helper()];
   readonly todos = new Todos();
+  /** @transient */
   #visits = 0;
 
   /** @hidden */
