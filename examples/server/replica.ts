@@ -2,55 +2,54 @@
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { type AgentEvent, type ErrorCode, LacunaError } from "lacuna";
+import { type ErrorCode, LacunaError, pendingApprovals, restore, resume } from "lacuna";
 import { Desk } from "./desk.ts";
 import { standIn } from "./stand-in.ts";
 
-const route = /^(\w+) \/chats\/([\w-]{1,64})\/(?:(messages|approvals)|approvals\/([\w-]+)\/(yes|no))$/;
+const route = /^(\w+) \/chats\/([\w-]{1,64})\/(?:(messages|approvals|orders)|approvals\/([\w-]+)\/(yes|no))$/;
 const statuses: Partial<Record<ErrorCode, number>> = { busy: 409, invalid: 400 };
 const maxBytes = 10_000;
+const store = process.env.LACUNA_STORE || ".lacuna/desk.db";
 
-async function pending({ events }: Desk): Promise<object[]> {
-  const log = await events.find();
-  const settled = new Set(log.flatMap((event) => (event.type === "approval.end" ? event.id : [])));
-  return log.flatMap((event) =>
-    event.type === "approval.pending" && !settled.has(event.id)
-      ? { id: event.id, method: event.method, args: event.args }
-      : [],
-  );
+async function bodyOf(request: IncomingMessage): Promise<string> {
+  const { "content-length": bytes = 0, "transfer-encoding": chunked } = request.headers;
+  if (chunked || Number(bytes) > maxBytes) {
+    throw new LacunaError("invalid", `Send a body of at most ${maxBytes} bytes, with its length.`);
+  }
+  return text(request);
 }
 
-async function answer(request: IncomingMessage, onEvent: (event: AgentEvent) => void): Promise<object> {
+async function answer(request: IncomingMessage, send: (line: object) => void): Promise<object> {
+  if (request.method === "GET" && request.url === "/approvals") return pendingApprovals(store);
   const [, verb, session, what, id, verdict] = route.exec(`${request.method} ${request.url}`) ?? [];
   await using desk = new Desk({
     model: process.env.LACUNA_MODEL || standIn(),
-    store: process.env.LACUNA_STORE || ".lacuna/desk.db",
+    store,
     session,
     // Whoever writes the messages steers the model's code.
     sandbox: true,
     limits: { turns: 10 },
     approve: () => "later",
-    onEvent,
+    // Other events hold the prompt and the agent's fields, which are not for the customer.
+    onEvent(event) {
+      if (event.type === "text" || event.type === "say") send({ type: event.type, text: event.text });
+      if (event.type === "reset") send({ type: "reset" });
+    },
   });
-  if (verb === "GET" && what === "approvals") return await pending(desk);
-  if (verb === "POST" && id) return await desk.decide(id, verdict === "yes");
-  if (verb !== "POST" || what !== "messages") throw new LacunaError("invalid", "There is no such route.");
-  if (!(Number(request.headers["content-length"]) <= maxBytes)) {
-    throw new LacunaError("invalid", `Send the message as the body, in at most ${maxBytes} bytes.`);
-  }
-  return { type: "answer", text: await desk.reply(await text(request)) };
+  if (verb === "GET" && what === "approvals") return await pendingApprovals(desk);
+  // Until the session opens, the fields are as the constructor made them.
+  if (verb === "GET" && what === "orders") return (await restore(desk)).orders;
+  if (verb === "POST" && what === "messages") return { type: "answer", text: await desk.reply(await bodyOf(request)) };
+  if (verb !== "POST" || !id) throw new LacunaError("invalid", "There is no such route.");
+  send({ type: "decision", ...(await desk.decide(id, verdict === "yes", await bodyOf(request))) });
+  return { type: "answer", text: await resume<string>(desk, id) };
 }
 
 async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
   const send = (line: object): void => void response.write(`${JSON.stringify(line)}\n`);
   response.setHeader("content-type", "application/x-ndjson");
-  // Other events hold the prompt and the agent's fields, which are not for the customer.
-  const onEvent = (event: AgentEvent): void => {
-    if (event.type === "text" || event.type === "say") send({ type: event.type, text: event.text });
-    if (event.type === "reset") send({ type: "reset" });
-  };
   try {
-    send(await answer(request, onEvent));
+    send(await answer(request, send));
   } catch (error) {
     const status = error instanceof LacunaError ? statuses[error.code] : undefined;
     if (!status) console.error(error);

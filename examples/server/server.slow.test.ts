@@ -30,7 +30,12 @@ async function replicas(env: Record<string, string>): Promise<string[]> {
 }
 
 const post = (url: string, body?: string) => fetch(url, { method: "POST", body });
-const lastLine = async (response: Response) => JSON.parse((await response.text()).trim().split("\n").at(-1)!);
+const linesOf = async (response: Response) =>
+  (await response.text())
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+const lastLine = async (response: Response) => (await linesOf(response)).at(-1);
 
 describe.skipIf(!(await confinementStatus()).ok)("two replicas", () => {
   test("one streams while the call runs, and the other settles its approval", async () => {
@@ -56,12 +61,17 @@ describe.skipIf(!(await confinementStatus()).ok)("two replicas", () => {
     expect(lines.map(({ text }) => text).join("")).toBe("One moment.AskingSoon");
 
     const [{ id, ...asked }] = await lastLine(await fetch(`${b}/approvals`));
-    expect(asked).toEqual({ method: "refund", args: '"A-1001"' });
-    const done = { status: "done", text: '"Refunded the kettle."' };
-    expect(await lastLine(await post(`${b}/approvals/${id}/yes`))).toEqual(done);
-    expect(await lastLine(await post(`${a}/approvals/${id}/no`))).toEqual(done);
+    expect(asked).toMatchObject({ session: "ann", method: "refund", args: '"A-1001"', data: ["A-1001"] });
+    expect(await lastLine(await fetch(new URL("/approvals", a)))).toEqual([{ id, ...asked }]);
+    const done = [
+      { type: "decision", status: "done", text: '"Refunded the kettle."' },
+      { type: "answer", text: id },
+    ];
+    expect(await linesOf(await post(`${b}/approvals/${id}/yes`))).toEqual(done);
+    expect(await linesOf(await post(`${a}/approvals/${id}/no`))).toEqual(done);
     expect(await lastLine(await fetch(`${a}/approvals`))).toEqual([]);
-    expect(await lastLine(await post(`${a}/messages`, "Any news?"))).toEqual({ type: "answer", text: id });
+    expect(await lastLine(await fetch(`${a}/orders`))).toEqual([{ id: "A-1001", item: "kettle", refund: id }]);
+    expect(provider.requests).toHaveLength(3);
     expect(provider.requests[2]!.last).toContain("Refunded the kettle.");
     const wrong = [post(`${a}/approvals/none/yes`), fetch(`${a}/other`), post(`${a}/messages`, "x".repeat(20_000))];
     expect((await Promise.all(wrong)).map(({ status }) => status)).toEqual([400, 400, 400]);
@@ -69,9 +79,14 @@ describe.skipIf(!(await confinementStatus()).ok)("two replicas", () => {
 
   test("the README's steps work with the stand-in, on PostgreSQL where there is one", async () => {
     const [a, b] = await replicas({ LACUNA_STORE: noPostgres ? join(tempDir(), "desk.db") : await postgresUrl() });
-    expect((await lastLine(await post(`${a}/messages`, "I want a refund"))).text).toMatch(/manager/);
-    const [{ id }] = await lastLine(await fetch(`${b}/approvals`));
-    expect((await lastLine(await post(`${b}/approvals/${id}/yes`))).status).toBe("done");
-    expect((await lastLine(await post(`${a}/messages`, "Any news?"))).text).toBe("Your order is refunded.");
+    const ask = async () => {
+      expect((await lastLine(await post(`${a}/messages`, "I want a refund"))).text).toMatch(/manager/);
+      return `${b}/approvals/${(await lastLine(await fetch(new URL("/approvals", b))))[0].id}`;
+    };
+    expect(await linesOf(await post(`${await ask()}/no`, "No receipt"))).toMatchObject([
+      { status: "denied", text: expect.stringContaining("No receipt") },
+      { text: "Your order is not refunded." },
+    ]);
+    expect((await lastLine(await post(`${await ask()}/yes`))).text).toBe("Your order is refunded.");
   });
 });

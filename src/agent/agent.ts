@@ -63,11 +63,12 @@ export class Agent implements AsyncDisposable {
 
   /**
    * Settles an approval that `approve` answered with `"later"`. If approved, the recorded invocation runs now, at
-   * most once, and its thread is told. Asking again gives the first outcome.
+   * most once, and its thread is told. Asking again gives the first outcome. The model reads a denial's `reason`.
+   * `resume(agent, id)` then lets it carry on.
    * @hidden
    */
-  async decide(id: string, approved: boolean): Promise<Decision> {
-    return (await import("./decide.ts")).decide(this.#core, id, approved);
+  async decide(id: string, approved: boolean, reason?: string): Promise<Decision> {
+    return (await import("./decide.ts")).decide(this.#core, id, approved, reason);
   }
 
   /** Aborts running calls and jobs, saves changed fields, and disposes of subagents and attached objects on fields. */

@@ -20,6 +20,11 @@ export function innermostAgent(): Core | undefined {
   return currentCallers().at(-1) ?? coreOf(currentCall()?.place.fields.agent);
 }
 
+/** Runs work as if the methods of these agents, outermost first, had led to it. */
+export function beneath<T>(callers: readonly Core[], work: () => T): T {
+  return entered.with({ since: enclosingCall.value, callers }, work);
+}
+
 /** Makes the methods that an agent's classes add to `base` note their agent as a caller. */
 export function trackMethods(agent: object, base: object): void {
   const prototype: object = Object.getPrototypeOf(agent);
@@ -62,7 +67,7 @@ function tracker(prototype: object, name: string, method: () => unknown): Proper
     const core = coreOf(self);
     if (!core || innermostAgent() === core) return run();
     const callers = [...currentCallers().filter((caller) => caller !== core), core];
-    const result = entered.with({ since: enclosingCall.value, callers }, run);
+    const result = beneath(callers, run);
     const isOutermost = callers.length === 1 && !enclosingCall.value && core.options.session !== undefined;
     return isOutermost && isBarePromise(result) ? result.then(saving(core), failing(core)) : result;
   };

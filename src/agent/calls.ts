@@ -24,7 +24,7 @@ export function modelOf(core: Core): AgentOptions["model"] {
 export function makeCall(
   core: Core,
   kind: Task["kind"],
-  given: { values: object | undefined; options: AnyCallOptions | undefined },
+  given: { values: object | undefined; options: AnyCallOptions | undefined } & Pick<Task, "resumes">,
   loading: Promise<CallContract>,
 ): Promise<unknown> {
   const startedJobs = kind === "act" ? core.jobs.takeAll() : [];
@@ -38,7 +38,14 @@ export function makeCall(
       throw new LacunaError("invalid", `${where}: ${problem}.`);
     }
     core.fields.useContract(classContractOf(core.fields.agent));
-    const task = { kind, contract, values, result: contract.result(given.options?.schema) };
+    const { resumes } = given;
+    const task = {
+      kind,
+      contract,
+      values,
+      result: contract.result(given.options?.schema),
+      ...(resumes && { resumes }),
+    };
     return planCall(core, given.options ?? {}, {
       task,
       shapes: contract.shapes,

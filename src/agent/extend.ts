@@ -13,6 +13,7 @@ export type { Middleware } from "./control/middleware.ts";
 export { currentCall } from "./current.ts";
 export { hostOf } from "./host.ts";
 export { type Instrumentation, instrument } from "./instrument.ts";
+export { type PendingApproval, pendingApprovals, resume } from "./later.ts";
 export { type AgentOptions, type CallOptions, withOptions } from "./options.ts";
 export { type RestoreOptions, restore } from "./restore.ts";
 export type { Decision } from "./session/approvals.ts";

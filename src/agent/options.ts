@@ -81,6 +81,14 @@ export interface CallOptions<T = unknown> extends SharedOptions {
 /** A call's options, once its result type no longer matters. */
 export type AnyCallOptions = Omit<CallOptions<never>, "schema"> & { schema?: unknown };
 
+/** The call's `limits` and the name of its `model` are kept. Its `verify` and `schema` must be passed again. */
+export interface ResumeOptions<T = unknown> extends Omit<CallOptions<T>, "thread" | "key"> {
+  /** Stand in for the call's values of these names, such as one that could not be saved. */
+  values?: object | undefined;
+}
+
+export type AnyResumeOptions = Omit<ResumeOptions<never>, "schema"> & { schema?: unknown };
+
 /** Options for all the agents in some work, and a signal that aborts all their calls. */
 export type ForcedOptions = Omit<AgentOptions, "budget"> & { signal?: AbortSignal | undefined };
 
@@ -120,14 +128,9 @@ const inherited = {
 
 const agentSchema = optionsOf<AgentOptions>({ ...inherited, budget: amounts(["tokens", "usd"]) });
 const forcedSchema = optionsOf<ForcedOptions>({ ...inherited, signal: abortSignal });
-const callSchema = optionsOf<CallOptions>({
-  ...shared,
-  verify: callback,
-  schema: z.unknown(),
-  signal: abortSignal,
-  thread: text,
-  key: text,
-});
+const ofResult = { ...shared, verify: callback, schema: z.unknown(), signal: abortSignal };
+const callSchema = optionsOf<CallOptions>({ ...ofResult, thread: text, key: text });
+const resumeSchema = optionsOf<ResumeOptions>({ ...ofResult, values: z.record(z.string(), z.unknown()) });
 
 /** An agent's own options: the constructor's, then those of its class and of the classes that it extends. */
 export function optionsOfAgent(agent: object, given: AgentOptions | undefined): AgentOptions {
@@ -152,6 +155,10 @@ export function checkCallOptions(options: AnyCallOptions | undefined, where: str
     throw new LacunaError("invalid", `${where}: ${misplaced} is an option of the agent's constructor, not of a call.`);
   }
   checkOptions(callSchema.optional(), options, where);
+}
+
+export function checkResumeOptions(options: AnyResumeOptions | undefined): void {
+  checkOptions(resumeSchema.optional(), options, "resume");
 }
 
 export const forcedOptions = new AsyncVariable<ForcedOptions>();

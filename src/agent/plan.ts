@@ -42,6 +42,11 @@ export function planCall(
     verify: given.verify,
     thread: given.thread,
     key: given.key,
+    given: {
+      model: typeof given.model === "string" ? given.model : undefined,
+      limits: given.limits,
+      hasSchema: given.schema !== undefined,
+    },
     place: chain.at(-1)?.place as Place,
     parent,
     parentCell: parent && currentFrame().cell?.id,

@@ -41,6 +41,17 @@ const budget = { agent: 16_000, types: 12_000, oneType: 6000, libraryType: 2000,
 
 const rootsOf = (call: DeclaredCall): Shape[] => [call.result, ...call.values.map(({ type }) => type)];
 
+/** Gives the types of a class that inherits all its calls. */
+const noCall: DeclaredCall = {
+  kind: "act",
+  method: "",
+  doc: "",
+  from: [0, 0],
+  to: [0, 0],
+  values: [],
+  result: primitive("unknown"),
+};
+
 /** A class's contract, which learns of more types as calls declared in other files are made. */
 export class DescribedClass implements ClassContract {
   readonly name: string;
@@ -85,8 +96,8 @@ export class DescribedClass implements ClassContract {
   }
 
   typing(membersOf: MembersOf): Typing {
-    const found = this.#layers.find(({ agent }) => agent.calls.length > 0);
-    return new Typing(membersOf, found && this.call(found, found.agent.calls[0] as DeclaredCall).shapes);
+    const found = this.#layers.find(({ agent }) => agent.calls.length > 0) ?? (this.#layers[0] as Found);
+    return new Typing(membersOf, this.call(found, found.agent.calls[0] ?? noCall).shapes);
   }
 
   fieldsOf(instance: object): readonly FieldFacts[] | undefined {

@@ -50,6 +50,11 @@ export async function loadClassContract(agent: object): Promise<LoadedClass> {
   return live.loaded ?? (await import("./load.ts")).loadClass(live);
 }
 
+/** The contract of the `act` in the agent's method of that name, for a call that the method does not make itself. */
+export async function loadActContract(agent: object, method: string): Promise<CallContract | undefined> {
+  return (await import("./load.ts")).loadAct(classes.get(Object.getPrototypeOf(agent)) as LiveAgent, method);
+}
+
 /** The contract of the agent's class, if one of its calls has loaded it. */
 export function classContractOf(agent: object): LoadedClass | undefined {
   return classes.get(Object.getPrototypeOf(agent))?.loaded;

@@ -52,6 +52,22 @@ export async function loadCall(
   }
 }
 
+/** The method may be inherited, and each class's source has only its own calls. */
+export async function loadAct(live: LiveAgent, method: string): Promise<CallContract | undefined> {
+  const chain = classChain(live.prototype);
+  const baseText = chain.pop()?.text ?? "";
+  for (const one of chain) {
+    const frame = constructorFrame(one, chain, live.construction);
+    const layer = frame && (await locate(siteOf(frame), [one], baseText));
+    const call = layer?.agent.calls.find((declared) => declared.method === method && declared.kind === "act");
+    if (!layer || !call) continue;
+    const contract = (await loadClass(live)).call(layer, call);
+    assertSound(contract, call);
+    return contract;
+  }
+  return undefined;
+}
+
 /** The class's contract, read once. `caller` is the class of the call that needs it, if a call does. */
 export async function loadClass(live: LiveAgent, caller?: Found): Promise<DescribedClass> {
   live.loading ??= describeClass(live, caller);

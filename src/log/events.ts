@@ -14,7 +14,7 @@ export type CellStatus = "ok" | "error" | "finished" | "invalid" | "refused" | "
 
 export type JobStatus = "running" | "done" | "failed" | "cancelled" | "interrupted";
 
-export type ApprovalStatus = "done" | "failed" | "denied" | "interrupted";
+export type ApprovalStatus = "done" | "failed" | "denied" | "outdated" | "interrupted";
 
 /** Saved values that changed, in the snapshot format. */
 export interface Saved {
@@ -24,6 +24,23 @@ export interface Saved {
   removed?: string[];
   /** Why each of these could not be saved. */
   unsaved?: Record<string, string>;
+}
+
+/** Values that a later process brings back. `held` has the paths from the agent to objects that are not copied. */
+export interface Kept extends Saved {
+  held?: Record<string, (string | number)[]>;
+}
+
+/** The outermost `act` beneath which an approval was put off, which `resume` carries on. */
+export interface ApprovalOrigin {
+  callId: string;
+  agent: string;
+  method: string;
+  thread: string;
+  /** The thread as the developer named it. */
+  threadName?: string;
+  /** The call's options that are code, and so cannot be stored. */
+  needs: ("verify" | "schema")[];
 }
 
 /** What each type of stored event holds. `media` members list the hashes of `media` events. */
@@ -52,6 +69,8 @@ interface Bodies {
     usage: Usage;
     result?: string;
     saved?: Saved;
+    /** No approval that was put off before this `seq` still waits, so a search for them can start there. */
+    waitingFrom?: number;
     /** In evaluation, `stage` is the part of the attempt that failed, if that was not the agent. */
     error?: { code: ErrorCode | "error"; message: string; stage?: string };
   };
@@ -84,18 +103,29 @@ interface Bodies {
   "job.start": { id: number; name: string };
   "job.report": { id: number; name: string; text: string };
   "job.end": { id: number; name: string; status: Exclude<JobStatus, "running">; text: string };
+  /** `args` is whole up to 100,000 characters. */
   "approval.ask": { id: string; method: string; args: string };
-  /** The answer was "later". `saved` holds the invocation. */
+  /** The answer was "later". */
   "approval.pending": {
     id: string;
     method: string;
+    /** The whole arguments as text, and as JSON. An event with no `data` is from a release that kept a preview. */
     args: string;
+    data?: Json[];
+    /** What the model reads in place of `args`, where that is long. */
+    preview?: string;
     argsHash: string;
+    /** The parameters that took the arguments, and a hash of what their types declared of them. */
+    fit?: { parameters: string[]; hash: string };
     agent: string;
     thread: string;
-    saved?: Saved;
+    origin?: ApprovalOrigin;
+    /** The invocation. */
+    saved?: Kept;
+    /** The values of `origin`, in the first such event beneath it. */
+    values?: Kept;
   };
-  "approval.verdict": { id: string; approved: boolean };
+  "approval.verdict": { id: string; approved: boolean; reason?: string };
   /** What came of a late verdict. `call` is the invocation as the model reads it. */
   "approval.end": { id: string; call: string; thread: string; status: ApprovalStatus; text: string };
   /** The thread's prompt shows `summary` in place of the events `from` to `to`. */

@@ -14,6 +14,8 @@ export interface CallRecord {
   seconds: number;
   variables: SavedValues;
   jobs: Map<number, { name: string; status: JobStatus }>;
+  /** An approval was put off beneath it, so `resume` may need its thread. */
+  hasApproval?: true;
 }
 
 export interface ApprovalRecord {
@@ -55,6 +57,11 @@ export function withoutClass(identity: string): string {
 
 export function canContinue({ start, end }: CallRecord): boolean {
   return !end || (end.error !== undefined && (start.key !== undefined || interruptions.has(end.error.code)));
+}
+
+/** The arguments may be large, and only the log needs those of an approval that is settled. */
+function withoutInvocation({ saved: _, data: __, ...pending }: ApprovalRecord["pending"]): ApprovalRecord["pending"] {
+  return { ...pending, args: "" };
 }
 
 /** What a session's events add up to, apart from the prompts. Live and replayed events both come through `apply`. */
@@ -113,6 +120,11 @@ export class Ledger {
     return this.#lastJob;
   }
 
+  /** The approvals that were put off and are not settled, oldest first. */
+  pendingApprovals(): EventOf<"approval.pending">[] {
+    return [...this.approvals.values()].flatMap(({ pending, end }) => (end ? [] : pending));
+  }
+
   /** Removes and gives the waiting messages that `wanted` picks. */
   takeMessages(wanted: (message: EventOf<"message">) => boolean): EventOf<"message">[] {
     return [...this.#waiting.values()].filter((message) => wanted(message) && this.#waiting.delete(message.id));
@@ -137,14 +149,18 @@ export class Ledger {
       case "save":
         this.#save(event, call);
         break;
-      case "approval.pending":
+      case "approval.pending": {
         this.approvals.set(event.id, { pending: event });
+        const origin = event.origin && this.calls.get(event.origin.callId);
+        if (origin) origin.hasApproval = true;
         break;
+      }
       case "approval.verdict":
       case "approval.end": {
         const approval = this.approvals.get(event.id);
         if (approval)
           Object.assign(approval, event.type === "approval.end" ? { end: event } : { approved: event.approved });
+        if (approval?.end) approval.pending = withoutInvocation(approval.pending);
         break;
       }
       default:

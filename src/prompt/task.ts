@@ -21,6 +21,8 @@ export interface Task {
   result: ResultType;
   /** A cell's `ask`, which sees its prompt and values and nothing of the agent. */
   oneShot?: boolean;
+  /** It carries on a task that is on `thread` already. `news` says why. */
+  resumes?: { thread: string; news: string };
 }
 
 const fenced = (code: string): string => code && `\`\`\`ts\n${code}\n\`\`\``;
@@ -59,14 +61,14 @@ export function taskText(task: Task, membersOf: MembersOf, followsAct: boolean):
   return paragraphs(
     task.oneShot ? contract.doc : `Task: ${contract.method}${contract.doc && `\n${contract.doc}`}`,
     fenced(contract.declarations),
-    valuesText(task, membersOf),
-    task.kind === "act" && followsAct ? `Earlier tasks' variables are gone. ${ending}` : ending,
+    task.resumes?.news ?? valuesText(task, membersOf),
+    task.kind === "act" && followsAct && !task.resumes ? `Earlier tasks' variables are gone. ${ending}` : ending,
   );
 }
 
 /** The words and tags that the harness puts around a task and its news, which say nothing of their subject. */
 export const harnessText: RegExp =
-  /^```ts\n[\s\S]*?^```$|^(Already defined: |Write code that |Answer with only JSON|This task takes no|Earlier tasks').*|^(Task:|Variables:$|Values:$)|^\w+(: .{1,80}?)? = |<\/?(state|job|approval|summary|output)\b[^>]*>/gm;
+  /^```ts\n[\s\S]*?^```$|^(Already defined: |Write code that |Answer with only JSON|This task takes no|Earlier tasks'|This task goes on).*|^(Task:|Variables:$|Values:$)|^\w+(: .{1,80}?)? = |<\/?(state|job|approval|summary|output)\b[^>]*>/gm;
 
 /** Small models copy the system text's examples unless the task names what to start from and what to end with. */
 function howToEnd(names: string[], type: string): string {
@@ -93,7 +95,8 @@ function valuesText({ kind, contract, values }: Task, membersOf: MembersOf): str
 }
 
 /** The media among a task's values, in the order that their previews have. */
-export function mediaIn({ kind, values }: Task, membersOf: MembersOf): Media[] {
+export function mediaIn({ kind, values, resumes }: Task, membersOf: MembersOf): Media[] {
+  if (resumes) return [];
   const found = new Set<Media>();
   let entered = 0;
   const enter = (value: object, depth: number): unknown[] | undefined => {

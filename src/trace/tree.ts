@@ -208,7 +208,7 @@ export class Tree {
 
 /** Whether the node itself went wrong. The call above it may still have succeeded. */
 export function isFailure({ status }: TreeNode): boolean {
-  return ["error", "invalid", "refused", "failed", "interrupted"].includes(status);
+  return ["error", "invalid", "refused", "failed", "outdated", "interrupted"].includes(status);
 }
 
 /** Each node before those beneath it, with its depth. */

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { forkSession, Image, openStore } from "lacuna";
+import { forkSession, Image, openStore, pendingApprovals, resume } from "lacuna";
 import { type Reply, scripted } from "lacuna/testing";
 import { local } from "lacuna/tools";
 import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
@@ -82,8 +82,13 @@ function opensWhole(makeStore: () => Promise<string>) {
   test("the pending approval runs once, and its thread is told", async () => {
     const store = await makeStore();
     const { shop } = open(store);
-    const [{ id }] = (await shop.events.find({ type: "approval.pending" })) as any[];
+    const waiting = await pendingApprovals(shop);
+    expect(waiting).toMatchObject([{ session: "Shop", method: "refund", args: "30", data: undefined }]);
+    expect(await pendingApprovals(store)).toEqual(waiting);
+    const { id } = waiting[0]!;
     const decision = await shop.decide(id, true);
+    expect(await pendingApprovals(store)).toEqual([]);
+    await expect(resume(shop, id)).rejects.toMatchObject({ code: "unsupported" });
     expect(decision).toMatchObject({ status: "done", text: expect.stringContaining("70") });
     const later = open(store, ["finish(this.balance)"]);
     expect(await later.shop.decide(id, true)).toEqual(decision);

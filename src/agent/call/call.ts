@@ -12,7 +12,7 @@ import { Limiter, type Limits } from "../control/limits.ts";
 import type { Listener } from "../control/listeners.ts";
 import type { Middleware } from "../control/middleware.ts";
 import { Pending } from "../control/pending.ts";
-import { approvalLog } from "../session/approvals.ts";
+import { approvalLog, type Origin } from "../session/approvals.ts";
 import { Occurrences } from "../session/occurrences.ts";
 import type { Place } from "../session/session.ts";
 import { Inbox } from "./inbox.ts";
@@ -47,6 +47,8 @@ export interface Plan extends Expected {
   /** The thread and the key as the developer named them. */
   thread: string | undefined;
   key: string | undefined;
+  /** Of the options that the developer gave this very call, what `resume` must know. */
+  given: { model: string | undefined; limits: Limits | undefined; hasSchema: boolean };
   place: Place;
   parent: Call | undefined;
   /** The parent's cell that makes the call. */
@@ -145,10 +147,24 @@ export class Call {
       () => place.session.ledger.lastJob,
     );
     const pause = (): (() => void) => limiter.pause();
-    this.gate = new Gate(
-      { ...approvalLog(place, thread, log.emit), membersOf: this.typing.membersOf },
-      { approve: options.approve, signal, pause },
-    );
+    const asking = { thread, emit: log.emit, membersOf: this.typing.membersOf, origin: () => this.#origin() };
+    this.gate = new Gate(approvalLog(place, asking), { approve: options.approve, signal, pause });
+  }
+
+  /** The call whose answer the application waits for. */
+  #origin(): Origin {
+    const isAbove = ({ place, task }: Call): boolean => place.session === this.place.session && task.kind === "act";
+    const { id, plan, place, task, log } = this.lineage.findLast(isAbove) ?? this;
+    const { hasSchema, ...options } = plan.given;
+    const about: Origin["about"] = {
+      callId: id,
+      agent: place.path,
+      method: task.contract.method,
+      thread: log.thread,
+      ...(plan.thread && { threadName: plan.thread }),
+      needs: [...(plan.verify ? ["verify" as const] : []), ...(hasSchema ? ["schema" as const] : [])],
+    };
+    return { about, given: { place, values: task.values, options } };
   }
 
   /** The model's context window, where it is known. */

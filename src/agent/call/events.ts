@@ -4,6 +4,7 @@ import { LacunaError } from "../../values/errors.ts";
 import { amount, checkOptions, optionsOf } from "../../values/options.ts";
 import type { Usage } from "../../values/usage.ts";
 import type { Account } from "../control/budget.ts";
+import { currentFrame } from "../control/frame.ts";
 import type { Home } from "../session/place.ts";
 import type { Place } from "../session/session.ts";
 import { currentCall } from "./enclosing.ts";
@@ -35,6 +36,14 @@ function mentions(value: unknown, text: string): boolean {
   return typeof value === "object" && value !== null && Object.values(value).some((held) => mentions(held, text));
 }
 
+/** Saved values are whole objects, hidden members and all, so a cell gets none of them. */
+function readable(event: LogEvent): LogEvent {
+  if (!currentFrame().cell) return event;
+  if (event.type === "save") return { type: "save", seq: event.seq, time: event.time, callId: event.callId };
+  const { saved: _, values: __, ...rest } = event as LogEvent & { saved?: unknown; values?: unknown };
+  return rest as LogEvent;
+}
+
 /** The session's log. Collapsed events are still here. */
 export class Events {
   readonly #home: Home;
@@ -61,7 +70,7 @@ export class Events {
     const lower = text?.toLowerCase();
     let found: LogEvent[] = [];
     for await (const events of this.#place().session.log.read(after)) {
-      for (const event of events) {
+      for (const event of events.map(readable)) {
         if (type ? event.type !== type : onlyByType.has(event.type)) continue;
         if ((callId === undefined || event.callId === callId) && (!lower || mentions(event, lower))) found.push(event);
       }
@@ -71,7 +80,8 @@ export class Events {
   }
 
   async get(seq: number): Promise<LogEvent | undefined> {
-    return structuredClone(await this.#place().session.log.get(seq));
+    const event = await this.#place().session.log.get(seq);
+    return structuredClone(event && readable(event));
   }
 
   /**

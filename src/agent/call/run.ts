@@ -56,7 +56,7 @@ export async function runCall(plan: Plan, running: RunningCalls, signal: AbortSi
 async function findOrRun(plan: Plan, running: RunningCalls, signal: AbortSignal): Promise<unknown> {
   const { place, task, key, parent } = plan;
   const { session, path } = place;
-  const named = plan.thread && (path ? `${path}:${plan.thread}` : plan.thread);
+  const named = task.resumes?.thread ?? (plan.thread && (path ? `${path}:${plan.thread}` : plan.thread));
   refuseReentry(plan, "thread", ({ log }) => log.thread === named);
   signal.throwIfAborted();
   for (const payer of plan.payers) homeOf(payer.place.fields.agent)?.ranAt(payer.place);
@@ -203,5 +203,7 @@ function logEnd(
   closeCells(log);
   const { usage } = log.record;
   plan.onEnd?.(usage);
-  log.emit({ type: "call.end", usage, ...outcome });
+  const { ledger, log: stored } = plan.place.session;
+  const waiting = stored.stored && { waitingFrom: ledger.pendingApprovals()[0]?.seq ?? log.seq + 1 };
+  log.emit({ type: "call.end", usage, ...waiting, ...outcome });
 }

@@ -2,7 +2,7 @@ import type { NewEvent } from "../../log/events.ts";
 import { notes } from "../../prompt/wording.ts";
 import type { MembersOf } from "../../values/declared.ts";
 import { messageOf } from "../../values/errors.ts";
-import { preview } from "../../values/preview.ts";
+import { preview, whole } from "../../values/preview.ts";
 import { untilAborted } from "../../values/signal.ts";
 import { currentFrame, type Invocation, outsideCall, within } from "./frame.ts";
 import { Pending } from "./pending.ts";
@@ -15,15 +15,15 @@ export interface ApprovalRequest {
   args: readonly unknown[];
 }
 
-type Verdict = boolean | "later";
+/** The model reads a denial's `reason`. */
+type Verdict = boolean | "later" | { approved: boolean; reason?: string | undefined };
 
 export type Approve = (request: ApprovalRequest) => Verdict | Promise<Verdict>;
 
-/** An approval as the log holds it. `args` is a preview. */
+/** What the log knows an approval by. */
 export interface Asked {
   id: string;
   method: string;
-  args: string;
   argsHash: string;
 }
 
@@ -48,6 +48,24 @@ interface GateOptions {
 
 export function previewArgs(args: readonly unknown[], membersOf: MembersOf): string {
   return args.map((arg) => preview(arg, { membersOf, chars: Math.ceil(1000 / args.length) })).join(", ");
+}
+
+/** The arguments as text with nothing left out, or undefined when that takes more than `maxChars`. */
+export function wholeArgs(args: readonly unknown[], membersOf: MembersOf, maxChars: number): string | undefined {
+  return whole([...args], { membersOf, maxChars: maxChars + 2 })?.slice(1, -1);
+}
+
+/** Every question is logged, even one that `approve` answers at once, so there is a bound. */
+const askedChars = 100_000;
+
+function isPromised(verdict: Verdict | Promise<Verdict>): verdict is Promise<Verdict> {
+  return typeof (verdict as Promise<Verdict>).then === "function";
+}
+
+/** Anything but a plain yes is a no. */
+function readVerdict(verdict: Verdict): { approved: boolean; reason?: string } {
+  const { approved, reason } = typeof verdict === "object" && verdict ? verdict : { approved: verdict, reason: "" };
+  return { approved: approved === true, ...(reason && { reason: String(reason) }) };
 }
 
 /** Asks `approve` about the `@confirm` methods that run beneath a cell. */
@@ -87,8 +105,8 @@ export class Gate {
     const runApproved = (): unknown => within({ approvalId: id, inMethod: invocation }, run);
     if (this.#granted.delete(`${method} ${argsHash}`)) return runApproved();
 
-    const asked = { id, method, args: previewArgs(invocation.args, this.#log.membersOf), argsHash };
-    const ask = (): Verdict | Promise<Verdict> => this.#ask({ id, method, args: [...invocation.args] }, asked.args);
+    const asked = { id, method, argsHash };
+    const ask = (): Verdict | Promise<Verdict> => this.#ask({ id, method, args: [...invocation.args] });
     const wait = async (verdict: Verdict | Promise<Verdict>): Promise<void> => {
       try {
         this.#settle(invocation, asked, await this.#offTheClock(verdict, signal));
@@ -100,7 +118,7 @@ export class Gate {
 
     if (isAsync) return (async () => wait(ask()))().then(runApproved);
     const verdict = ask();
-    if (typeof verdict !== "object") {
+    if (!isPromised(verdict)) {
       this.#settle(invocation, asked, verdict);
       return runApproved();
     }
@@ -116,19 +134,20 @@ export class Gate {
 
   /** Asks about something that cannot be kept for later, such as a connection, so only `true` allows it. */
   async allows(request: ApprovalRequest): Promise<boolean> {
-    let approved = false;
+    let verdict = { approved: false };
     try {
-      const verdict = this.#ask(request, previewArgs(request.args, this.#log.membersOf));
-      approved = (await this.#offTheClock(verdict, this.#options.signal)) === true;
-      return approved;
+      verdict = readVerdict(await this.#offTheClock(this.#ask(request), this.#options.signal));
+      return verdict.approved;
     } finally {
-      this.#log.emit({ type: "approval.verdict", id: request.id, approved });
+      this.#log.emit({ type: "approval.verdict", id: request.id, ...verdict });
     }
   }
 
-  #ask({ id, method, args }: ApprovalRequest, shownArgs: string): Verdict | Promise<Verdict> {
+  #ask({ id, method, args }: ApprovalRequest): Verdict | Promise<Verdict> {
     const { approve } = this.#options;
-    this.#log.emit({ type: "approval.ask", id, method, args: shownArgs });
+    const { membersOf } = this.#log;
+    const shown = wholeArgs(args, membersOf, askedChars) ?? previewArgs(args, membersOf);
+    this.#log.emit({ type: "approval.ask", id, method, args: shown });
     return outsideCall(() => approve?.({ id, method, args }) ?? false);
   }
 
@@ -149,7 +168,8 @@ export class Gate {
       this.#log.defer(invocation, asked);
       throw new Error(notes.pending(method));
     }
-    this.#log.emit({ type: "approval.verdict", id, approved: verdict === true });
-    if (verdict !== true) throw new Error(notes.denied(method));
+    const answer = readVerdict(verdict);
+    this.#log.emit({ type: "approval.verdict", id, ...answer });
+    if (!answer.approved) throw new Error(notes.denied(method, answer.reason));
   }
 }

@@ -29,7 +29,8 @@ export async function identify(
   { key, thread, parent }: Origin,
 ): Promise<Identity | undefined> {
   if (key === undefined && (!session.log.stored || task.oneShot)) return undefined;
-  const hash = await valuesHash(task.values, { membersOf: fields.membersOf, isService });
+  // The values of a resumed call are restored beside the fields, and change with them.
+  const hash = await valuesHash(task.resumes ? {} : task.values, { membersOf: fields.membersOf, isService });
   // An agent that is on no field is named after its first call, which is not the same in every run. Nor is
   // its place in a list, so both go by their class.
   const agent = path.replace(/#[^/]*/g, "").replace(/[^/]*\]$/, () => fields.agent.constructor.name);

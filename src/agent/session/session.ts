@@ -110,11 +110,11 @@ export class Session {
   }
 
   /** Lets go of a call that cannot go on, which keeps memory flat over any number of calls. */
-  #forget({ start }: CallRecord): void {
-    this.#threads.forget(start.callId);
+  #forget({ start, hasApproval }: CallRecord): void {
+    if (!hasApproval) this.#threads.forget(start.callId);
     this.#ledger.calls.delete(start.callId);
     if (start.identity && start.key === undefined) this.#ledger.byIdentity.delete(withoutClass(start.identity));
-    if (this.log.stored || start.thread !== start.callId) return;
+    if (this.log.stored || hasApproval || start.thread !== start.callId) return;
     const media = this.#media.release(start.thread);
     if (media.size > 0) this.log.prune((event) => event.type === "media" && media.has(event.hash));
     if (this.#finished.push(start.callId) < 2 * keptCalls) return;

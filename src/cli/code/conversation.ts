@@ -22,7 +22,7 @@ export interface Setup {
 export interface Front {
   show(event: CodeEvent): void;
   /** `method` is `cell` or `network.connect`. */
-  approve(request: ApprovalRequest): Promise<boolean>;
+  approve(request: ApprovalRequest): Promise<boolean | { approved: false; reason: string }>;
   /** Whether a person is there, to be asked about each host. */
   isAttended: boolean;
 }
@@ -46,9 +46,10 @@ export class Conversation {
   #early: (() => Promise<void>)[] | undefined = [];
 
   constructor({ folder, session, flags }: Setup, front: Front) {
-    const approve = (request: ApprovalRequest): Promise<boolean> =>
+    const approve: Front["approve"] = (request) =>
       untilAborted(front.approve(request), this.#running?.controller.signal).catch(() => false);
-    const { environment, workspace } = placeOf(folder, flags, front.isAttended ? approve : undefined);
+    const allows = async (request: ApprovalRequest): Promise<boolean> => (await approve(request)) === true;
+    const { environment, workspace } = placeOf(folder, flags, front.isAttended ? allows : undefined);
     const { model, turns, seconds, tokens, usd, plan } = flags;
     const options: CoderOptions = {
       ...{ environment, workspace, model, session, approve, store: storeOf(folder, flags) },
@@ -151,8 +152,10 @@ export class Conversation {
 function confirming(approve: Front["approve"]): Middleware {
   return {
     async cell({ code }, next) {
-      if (await approve({ id: crypto.randomUUID(), method: "cell", args: [code] })) return next();
-      return { status: "refused", output: "The user declined this cell, so nothing ran." };
+      const answer = await approve({ id: crypto.randomUUID(), method: "cell", args: [code] });
+      if (answer === true) return next();
+      const reason = answer ? ` The reason given: ${answer.reason}` : "";
+      return { status: "refused", output: `The user declined this cell, so nothing ran.${reason}` };
     },
   };
 }

@@ -109,8 +109,10 @@ test("--confirm runs a cell only once stdin approves it, and --plan works in ste
   const cells = [plan, 'await this.files.write("declined", "")', `${mend} finish()`, finish("Mended", check)];
   const place = await project(cells.map((code) => ({ code })));
   const { last, lines } = await run(place, ["Mend it", "--plan", "--confirm"], ({ type, id, args }, child) => {
-    if (type === "approval") child.stdin.write(`${JSON.stringify({ id, approve: !args[0].includes("declined") })}\n`);
+    if (type !== "approval") return;
+    child.stdin.write(`${JSON.stringify({ id, approve: !args[0].includes("declined"), reason: "Not that file" })}\n`);
   });
+  expect(lines.find(({ status }) => status === "refused").output).toContain("Not that file");
   expect(last).toMatchObject({ type: "result", changes: [{ path: "a.txt" }] });
   expect(lines.findLast(({ type }) => type === "plan").steps).toMatchObject([{ status: "done" }]);
 });

@@ -5,7 +5,7 @@ import { onAbort } from "../../values/signal.ts";
 import { showProgress } from "../progress.ts";
 import { visible } from "../text.ts";
 import { UsageError } from "../usage.ts";
-import { type CodeEvent, Conversation, type Setup } from "./conversation.ts";
+import { type CodeEvent, Conversation, type Front, type Setup } from "./conversation.ts";
 import { checkText, outcomeText } from "./words.ts";
 
 const print = (line: object): void => console.log(JSON.stringify(line));
@@ -13,7 +13,7 @@ const print = (line: object): void => console.log(JSON.stringify(line));
 /** One task, with events as JSON Lines on stdout, and steering and verdicts on stdin. */
 export async function runJson(setup: Setup, task: string, stop: AbortSignal): Promise<void> {
   const { session, folder } = setup;
-  const asked = new Map<string, (allow: boolean) => void>();
+  const asked = new Map<string, (answer: Awaited<ReturnType<Front["approve"]>>) => void>();
   let isClosed = false;
   const conversation = new Conversation(setup, {
     isAttended: false,
@@ -27,8 +27,9 @@ export async function runJson(setup: Setup, task: string, stop: AbortSignal): Pr
     },
   });
   const take = async (line: string): Promise<void> => {
-    const { text, id, approve } = inputOf(line);
-    if (typeof approve === "boolean" && asked.has(`${id}`)) return asked.get(`${id}`)?.(approve);
+    const { text, id, approve, reason } = inputOf(line);
+    const denial = typeof reason === "string" && reason !== "" && { approved: false as const, reason };
+    if (typeof approve === "boolean" && asked.has(`${id}`)) return asked.get(`${id}`)?.(approve || denial);
     if (typeof text === "string" && text.trim()) return conversation.steer(text, id === undefined ? id : `${id}`);
     throw new Error('Send plain text, {"text": "…"}, or {"id": "…", "approve": true} for an approval that was asked.');
   };
@@ -60,7 +61,7 @@ export async function runJson(setup: Setup, task: string, stop: AbortSignal): Pr
   }
 }
 
-function inputOf(line: string): { text?: unknown; id?: unknown; approve?: unknown } {
+function inputOf(line: string): { text?: unknown; id?: unknown; approve?: unknown; reason?: unknown } {
   const text = decodeText(Buffer.from(line, "latin1"), "It");
   try {
     return text.startsWith("{") ? JSON.parse(text) : { text };

@@ -66,6 +66,26 @@ export class Checks {
     return results;
   }
 
+  /**
+   * Gives the arguments the types of the method's parameters, and names the parameter that takes each. An argument that
+   * none takes has no name. Undefined if no type declares the method.
+   */
+  bind(target: object, key: string, args: readonly unknown[]): string[] | undefined {
+    const validator = this.#typing.types?.validator;
+    for (const form of this.#formsOf(target)) {
+      const signatures = form.held(target, key)?.forms.flatMap(({ object }) => object?.calls ?? []) ?? [];
+      const signature = signatures.find((one) => !validator?.argumentProblems([one], args).length) ?? signatures[0];
+      if (!signature) continue;
+      const parameters = boundParameters(signature);
+      return args.map((arg, at) => {
+        this.#typing.claim(arg, parameterType(form.type.source, parameters, args, at, false));
+        const parameter = parameters[parameters.at(-1)?.rest ? Math.min(at, parameters.length - 1) : at];
+        return parameter ? (parameter.name ?? `arg${at}`) : "";
+      });
+    }
+    return undefined;
+  }
+
   /** Gives types to what the host passes to a cell's function, and returns the check of that function's result. */
   callback(callback: object, args: readonly unknown[]): (result: unknown) => unknown {
     const results: Type[] = [];

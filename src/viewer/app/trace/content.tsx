@@ -121,7 +121,7 @@ function described(event: LogEvent): [title: string, text: string] {
         `${event.method}(${event.args})`,
       ];
     case "approval.verdict":
-      return [event.approved ? "Approved" : "Denied", ""];
+      return [event.approved ? "Approved" : "Denied", event.reason ?? ""];
     default: {
       const titles: Record<string, string> = {
         note: "Told the model",
