@@ -50,6 +50,9 @@ const noCall: DeclaredCall = {
   to: [0, 0],
   values: [],
   result: primitive("unknown"),
+  schema: false,
+  limits: {},
+  unwritten: false,
 };
 
 /** A class's contract, which learns of more types as calls declared in other files are made. */
