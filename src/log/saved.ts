@@ -92,3 +92,7 @@ export function applySaved(
   }
   return values;
 }
+
+export function savedJson(values: SavedValues): Record<string, Json> {
+  return Object.fromEntries([...values].flatMap(([name, { json }]) => (json === undefined ? [] : [[name, json]])));
+}

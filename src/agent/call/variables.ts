@@ -1,7 +1,8 @@
 import type { Executor } from "../../cells/executor.ts";
+import { savedJson } from "../../log/saved.ts";
 import { Snapshots } from "../../log/snapshot/index.ts";
 import { notes } from "../../prompt/wording.ts";
-import { losses, savedJson } from "../session/saving.ts";
+import { losses } from "../session/saving.ts";
 import type { Call } from "./call.ts";
 import { Job } from "./job.ts";
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, type AgentOptions, LacunaError, openStore, restore } from "lacuna";
 import { scripted } from "lacuna/testing";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { tempDir } from "../../../test/support/temp.ts";
 
 /** Options for one request after another on one session. Each call runs the cell that it is given. */
@@ -192,6 +192,14 @@ describe("fields", () => {
     expect([(await restore(a)).notes, a.spend(0)]).toEqual([["a", "again"], 1]);
   });
 
+  test("an alias holds when another replica changes only one of its two fields", async () => {
+    const { on } = session();
+    const first = new Desk(on());
+    await first.run("this.add('a'); this.add('b'); this.current = this.catalog[0]");
+    await new Desk(on()).run("this.current = this.orders[0]");
+    expect((await restore(first)).current).toBe(first.orders[0]);
+  });
+
   test("a deploy takes new defaults and a new name, and a value of an old type needs a migration", async () => {
     const { on } = session();
     class Old extends Runner {
@@ -209,6 +217,7 @@ describe("fields", () => {
     await restore(new New(on()), {
       migrate: { tags: (saved) => new Set(saved as string[]), cents: (_, all) => Number(all.euros) * 100 },
     });
+    await new New({ ...on(), model: scripted([]) }).run("this.tags.push('a'); this.euros = 2", "once");
     expect({ ...(await restore(new New(on()))) }).toEqual({ limit: 10, tags: new Set(["a"]), cents: 200 });
   });
 
@@ -268,7 +277,10 @@ describe("a rerun of keyed calls", () => {
 
   test("goes on with the one that failed", async () => {
     const { on } = session();
-    await expect(new Book({ ...on(), model: writer("c") }).write()).rejects.toThrow("Down.");
+    const first = new Book({ ...on(), model: writer("c") });
+    await expect(first.write()).rejects.toThrow("Down.");
+    await vi.waitUntil(() => first.chapters.length === 3, { timeout: 30_000 });
+    await first[Symbol.asyncDispose]();
     const book = new Book({ ...on(), model: writer() });
     await book.write();
     expect([book.chapters.toSorted(), book.drafts]).toEqual([["a", "b", "c", "d"], 4]);

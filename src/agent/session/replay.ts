@@ -133,17 +133,18 @@ class Replay {
     for (const member of withSubagents(this.#place)) {
       const sync = syncOf(member);
       const then: SavedValues = this.#fields.get(member.path) ?? new Map();
+      const now: SavedValues = this.#place.session.ledger.fields.get(member.path) ?? new Map();
+      const isOutdated = (name: string): boolean => (now.get(name)?.seq ?? 0) > span.end;
       const mine = isOverlap ? this.#onlyByCode(member.path, last.end, span.end) : new Set();
       for (const name of isOverlap ? sync.changedHere() : []) this.#redone.add(`${member.path} ${name}`);
       if (last || sync.at === 0)
-        sync.load(then, last ? Math.min(sync.at, last.end) : 0, { replaces: (name) => !mine.has(name) });
+        sync.load(then, last ? Math.min(sync.at, last.end) : 0, { replaces: (name) => !mine.has(name), isOutdated });
       else {
         // The agent was restored first, so whatever has changed since the call before this one goes back.
         const since = spans.findLast(({ end }) => end < span.start)?.end ?? 0;
-        const now = [...(this.#place.session.ledger.fields.get(member.path) ?? [])];
-        const later = now.filter(([, { seq }]) => seq > since).map(([name]) => name);
+        const later = [...now].filter(([, { seq }]) => seq > since).map(([name]) => name);
         sync.reset(later.filter((name) => !then.has(name)));
-        sync.load(then, 0, { replaces: (name) => later.includes(name) });
+        sync.load(then, 0, { replaces: (name) => later.includes(name), isOutdated });
       }
     }
     this.#last = span;

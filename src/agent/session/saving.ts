@@ -3,17 +3,12 @@ import type { NewEvent, Saved } from "../../log/events.ts";
 import type { SavedValues } from "../../log/saved.ts";
 import { Snapshots } from "../../log/snapshot/index.ts";
 import type { LacunaError } from "../../values/errors.ts";
-import type { Json } from "../../values/message.ts";
-import type { Migrations } from "./field-sync.ts";
 import type { Fields } from "./fields.ts";
+import type { Migrations } from "./migrations.ts";
 import { withSubagents } from "./place.ts";
 import { replayOf } from "./replay.ts";
 import type { Place } from "./session.ts";
 import { openedSync, syncOf } from "./syncs.ts";
-
-export function savedJson(values: SavedValues): Record<string, Json> {
-  return Object.fromEntries([...values].flatMap(([name, { json }]) => (json === undefined ? [] : [[name, json]])));
-}
 
 /** Why each saved name did not come back, for the model. */
 export function losses(values: SavedValues, lost: Record<string, string>): [name: string, reason: string][] {

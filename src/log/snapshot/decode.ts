@@ -154,7 +154,7 @@ export class Decoder {
       slot,
       () =>
         this.#around.isCopy && slot && classOf(slot.value) === tag.class
-          ? Object.create(Object.getPrototypeOf(slot.value))
+          ? Object.assign(Object.create(Object.getPrototypeOf(slot.value)), slot.value)
           : this.#revive(tag),
       (old) => !tag.whole || Object.isExtensible(old),
     );

@@ -1,7 +1,7 @@
 import type { MembersOf } from "../../values/declared.ts";
 import { messageOf } from "../../values/errors.ts";
 import type { Json } from "../../values/message.ts";
-import { own } from "../../values/walk.ts";
+import { own, walk } from "../../values/walk.ts";
 import { Decoder } from "./decode.ts";
 import { Encoder } from "./encode.ts";
 import { type FieldRules, Refusal, type Surroundings } from "./format.ts";
@@ -9,6 +9,8 @@ import { searchedOnce } from "./index.ts";
 import { type Place, Places } from "./places.ts";
 
 type Named = Record<string, unknown>;
+
+export type Peek = (name: string) => { value: unknown } | Refusal;
 
 /** A JavaScript string holds little more, and an event is written as one. */
 const maxBytes = 500 * 2 ** 20;
@@ -33,10 +35,9 @@ export class FieldSnapshots {
    * The fields in `values`, in their order, with what they share written once. An object of any other field is saved as
    * a path to it, since the next instance has that field as this one does.
    */
-  together(values: Named): { json: Map<string, Json | Refusal>; isShared: boolean } {
+  together(values: Named): Map<string, Json | Refusal> {
     const encoder = new Encoder(this.#beside((name) => !Object.hasOwn(values, name)));
-    const json = new Map(Object.keys(values).map((name) => [name, encoded(encoder, name, own(values, name))]));
-    return { json, isShared: encoder.shared };
+    return new Map(Object.keys(values).map((name) => [name, encoded(encoder, name, own(values, name))]));
   }
 
   /** The values, in the constructor's own objects where those are the ones that were saved. */
@@ -49,7 +50,7 @@ export class FieldSnapshots {
   }
 
   /** Like `restore`, with new objects throughout, so that the agent stays as it is. */
-  peek(saved: Record<string, Json>): (name: string) => { value: unknown } | Refusal {
+  peek(saved: Record<string, Json>): Peek {
     const decoder = new Decoder(saved, { ...this.#beside(() => true), isCopy: true });
     return (name) => decoder.decode(name);
   }
@@ -74,6 +75,24 @@ export class FieldSnapshots {
     };
     return { ...this.#around, anchors: () => anchors };
   }
+}
+
+/** These names, and all that share an object with one of them, which can only be restored together. */
+export function withSharers(saved: Record<string, Json>, names: readonly string[]): string[] {
+  const found = new Set(names.filter((name) => Object.hasOwn(saved, name)));
+  if (found.size === Object.keys(saved).length) return [...found];
+  const groups = Object.entries(saved).map(([name, json]) => {
+    const group = new Set([name]);
+    const enter = (node: object): unknown[] => {
+      if (own(node, "$") === "same") group.add(String(own(node, "name")));
+      return Object.values(node);
+    };
+    walk([json], { order: "depth", enter });
+    return group;
+  });
+  for (const name of found)
+    for (const group of groups) if (group.has(name)) for (const other of group) found.add(other);
+  return [...found];
 }
 
 function encoded(encoder: Encoder, name: string, value: unknown): Json | Refusal {
