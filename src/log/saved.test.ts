@@ -103,6 +103,7 @@ describe("the size of a difference follows what changed", () => {
     ["a reversal of flags", flags, flags.toReversed(), 80],
     ["appended text", prose, `${prose}more`, 60],
     ["a window of text", prose, `${prose.slice(77)}more`, 60],
+    ["text moved behind new text", prose, `${noise(9000, "new").toString("hex")}${prose.slice(77, -77)}!`, 18_080],
     ["two bytes", base64(bytes), base64(bytes, 10, 90_000), 110],
     ["two bytes among zeros", base64(Buffer.alloc(99_999), 500), base64(Buffer.alloc(99_999), 500, 10, 90_000), 110],
   ])("%s", (_, before, after, most) => {

@@ -14,6 +14,7 @@ export interface Match {
 const shortest = 12;
 const shortestBlock = 32;
 const mostBlocks = 2 ** 18;
+const leapsPerDoubling = 64;
 const base = 0x01000193;
 
 /**
@@ -32,9 +33,10 @@ export function matches(before: Sequence, after: Sequence): Match[] {
   let longest: Match = { from: 0, to: 0, length: 0 };
   let done = 0;
   let hash = 0;
+  let misses = 0;
   for (let to = 0; to < after.length; ) {
     const fits = to + block <= after.length;
-    if (fits && to === done) hash = hashOf(after, to, block);
+    if (fits && misses === 0) hash = hashOf(after, to, block);
     else if (fits) hash = (Math.imul(hash - Math.imul(after.at(to - 1), leaving), base) + after.at(to + block - 1)) | 0;
     let from = 0;
     let length = 0;
@@ -45,6 +47,9 @@ export function matches(before: Sequence, after: Sequence): Match[] {
     }
     if (length < shortest) {
       to++;
+      // Every alignment of a block has been tried here, so new content is crossed in growing leaps. A match that is met
+      // late is extended backwards.
+      if (++misses > block) [to, misses] = [to + Math.floor((to - done) / leapsPerDoubling), 0];
       continue;
     }
     for (; to > done && from > 0 && before.at(from - 1) === after.at(to - 1); length++) [from, to] = [from - 1, to - 1];
@@ -53,6 +58,7 @@ export function matches(before: Sequence, after: Sequence): Match[] {
     if (length > longest.length) longest = match;
     to += length;
     done = to;
+    misses = 0;
   }
   return found;
 }
