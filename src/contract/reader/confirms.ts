@@ -24,6 +24,7 @@ export class ConfirmReader {
   readonly #names = new Set<string | undefined>();
   /** The members of the known classes by name, any of which a call through an interface or a base class may reach. */
   readonly #members = new Map<string | undefined, Node[]>();
+  readonly #steps = new Map<Node, Promise<Step[]>>();
 
   constructor(reader: TypeSource, files: readonly SourceFile[]) {
     this.#reader = reader;
@@ -41,10 +42,11 @@ export class ConfirmReader {
   /** `roots` are the declarations of the members that cells can reach. */
   async usesFrom(roots: readonly Node[]): Promise<ConfirmUse[]> {
     if (this.#names.size === 0) return [];
+    const leading = await this.#leading(roots);
     const uses = await Promise.all(
       roots.map(async (root) => {
         const found: Omit<ConfirmUse, "from">[] = [];
-        await this.#follow(root, { self: "*", args: "*" }, { found, seen: new Map() });
+        await this.#follow(root, { self: "*", args: "*" }, { found, leading, seen: new Map() });
         const from = { owner: isClass(root.parent) ? className(root.parent) : "", name: nameOf(root) ?? "constructor" };
         const keys = found.map(({ owner, ...use }) => JSON.stringify([owner?.kind === "ref" && owner.to.name, use]));
         return found.filter((_, index) => keys.indexOf(keys[index] ?? "") === index).map((use) => ({ ...use, from }));
@@ -53,54 +55,83 @@ export class ConfirmReader {
     return uses.flat();
   }
 
-  /** Goes into a member, a function or a variable. What a `@confirm` method does has been approved with it. */
-  async #follow(node: Node, held: Omit<Running, "node">, walk: Walk): Promise<void> {
-    const key = JSON.stringify(held);
-    const seen = walk.seen.get(node) ?? new Set();
-    if (seen.has(key) || seen.size > 20 || !isOwnCode(node.getSourceFile().fileName) || isAgentBase(node.parent))
-      return;
-    walk.seen.set(node, seen.add(key));
-    if (await this.#isConfirmed(node)) return;
-    const values = isFunction(node) ? [node] : valuesOf(node);
-    await Promise.all(values.map((value) => this.#scan(value, held, walk)));
+  /** The code under the roots from which a `@confirm` method can be reached, which is all that is worth following. */
+  async #leading(roots: readonly Node[]): Promise<Set<Node>> {
+    const callers = new Map<Node, Node[]>(roots.map((root) => [root, []]));
+    const leading = new Set<Node>();
+    const visit = async (node: Node): Promise<void> => {
+      const steps = await this.#stepsOf(node);
+      if (steps.some(({ confirmed }) => confirmed.length > 0)) leading.add(node);
+      const targets = [...new Set(steps.flatMap(({ targets }) => targets))];
+      const fresh = targets.filter((target) => !callers.has(target));
+      for (const target of fresh) callers.set(target, []);
+      for (const target of targets) callers.get(target)?.push(node);
+      await Promise.all(fresh.map(visit));
+    };
+    await Promise.all(roots.map(visit));
+    for (const node of leading) for (const caller of callers.get(node) ?? []) leading.add(caller);
+    return leading;
   }
 
-  async #scan(value: Node, held: Omit<Running, "node">, walk: Walk): Promise<void> {
+  /** Goes into a member, a function or a variable, noting where each object on the way is held. */
+  async #follow(node: Node, held: Omit<Running, "node">, walk: Walk): Promise<void> {
     const { lookup } = this.#reader;
-    const references = [value, ...descendants(value)].filter(isReference);
-    const steps = references.map(async (reference) => {
-      const inside = outermostFunction(reference, value);
-      const call =
-        is.isCallExpression(reference.parent) || is.isNewExpression(reference.parent) ? reference.parent : undefined;
-      const isCalled = call?.expression === reference;
-      // An initialiser's own calls are made before any cell runs.
-      if (!inside && isCalled) return;
-      const running = { ...held, node: inside ?? value };
-      const symbol = await this.#symbolOf(reference);
-      const receiver = is.isBindingElement(reference)
-        ? partsOf(reference.parent.parent).initializer
-        : partsOf(reference).expression;
-      const name = symbol?.name ?? nameOf(reference);
-      const declared = symbol?.declarations.filter(({ path }) => isOwnCode(path) || this.#names.has(name)) ?? [];
-      const nodes = (await Promise.all(declared.map((one) => one.resolve()))).filter((one) => one !== undefined);
-      const targets = new Set([...nodes, ...(await this.#alike(name, receiver))]);
-      if (targets.size === 0 || nodes.some((node) => node.kind === SyntaxKind.Parameter && !receiver)) return;
-      const self = await holderOf(lookup, receiver, running);
-      const args = isCalled
-        ? await Promise.all((call.arguments ?? []).map((arg) => holderOf(lookup, arg, running)))
-        : [];
-      for (const target of targets) {
-        if (await this.#isConfirmed(target)) walk.found.push(await this.#useOf(target, self, inside !== undefined));
-        else if (!isClass(target)) await this.#follow(target, { self, args }, walk);
-        else if (isCalled)
-          await Promise.all(
-            target.members
-              .filter(is.isConstructorDeclaration)
-              .map((one) => this.#follow(one, { self: undefined, args }, walk)),
-          );
-      }
-    });
-    await Promise.all(steps);
+    const key = JSON.stringify(held);
+    const seen = walk.seen.get(node) ?? new Set();
+    if (seen.has(key) || seen.size > 20) return;
+    walk.seen.set(node, seen.add(key));
+    const take = async (step: Step): Promise<void> => {
+      const targets = step.targets.filter((target) => walk.leading.has(target));
+      if (targets.length + step.confirmed.length === 0) return;
+      const running = { ...held, node: step.within };
+      const self = await holderOf(lookup, step.receiver, running);
+      const args = await Promise.all(step.args.map((arg) => holderOf(lookup, arg, running)));
+      for (const target of step.confirmed) walk.found.push(await this.#useOf(target, self, isFunction(step.within)));
+      for (const target of targets)
+        await this.#follow(target, { self: is.isConstructorDeclaration(target) ? undefined : self, args }, walk);
+    };
+    await Promise.all((await this.#stepsOf(node)).map(take));
+  }
+
+  #stepsOf(node: Node): Promise<Step[]> {
+    const steps = this.#steps.get(node) ?? this.#readSteps(node);
+    this.#steps.set(node, steps);
+    return steps;
+  }
+
+  /** What a `@confirm` method does has been approved with it, so it has no steps. */
+  async #readSteps(node: Node): Promise<Step[]> {
+    if (!isOwnCode(node.getSourceFile().fileName) || isAgentBase(node.parent) || (await this.#isConfirmed(node)))
+      return [];
+    const steps = (isFunction(node) ? [node] : valuesOf(node)).flatMap((value) =>
+      [value, ...descendants(value)].filter(isReference).map((reference) => this.#stepAt(reference, value)),
+    );
+    return (await Promise.all(steps)).filter((step) => step !== undefined);
+  }
+
+  async #stepAt(reference: Node, value: Node): Promise<Step | undefined> {
+    const inside = outermostFunction(reference, value);
+    const call =
+      is.isCallExpression(reference.parent) || is.isNewExpression(reference.parent) ? reference.parent : undefined;
+    const isCalled = call?.expression === reference;
+    // An initialiser's own calls are made before any cell runs.
+    if (!inside && isCalled) return undefined;
+    const symbol = await this.#symbolOf(reference);
+    const receiver = is.isBindingElement(reference)
+      ? partsOf(reference.parent.parent).initializer
+      : partsOf(reference).expression;
+    const name = symbol?.name ?? nameOf(reference);
+    const declared = symbol?.declarations.filter(({ path }) => isOwnCode(path) || this.#names.has(name)) ?? [];
+    const nodes = (await Promise.all(declared.map((one) => one.resolve()))).filter((one) => one !== undefined);
+    if (nodes.some((node) => node.kind === SyntaxKind.Parameter && !receiver)) return undefined;
+    const args = (isCalled && call.arguments) || [];
+    const step: Step = { within: inside ?? value, receiver, args, confirmed: [], targets: [] };
+    for (const target of new Set([...nodes, ...(await this.#alike(name, receiver))])) {
+      if (await this.#isConfirmed(target)) step.confirmed.push(target);
+      else if (!isClass(target)) step.targets.push(target);
+      else if (isCalled) step.targets.push(...target.members.filter(is.isConstructorDeclaration));
+    }
+    return step;
   }
 
   async #symbolOf(reference: Node): Promise<TsSymbol | undefined> {
@@ -162,8 +193,20 @@ export class ConfirmReader {
   }
 }
 
+/** One reference in a piece of code, and what it may stand for. */
+interface Step {
+  /** The outermost function around it, or else the initialiser. */
+  within: Node;
+  receiver: Node | undefined;
+  args: readonly Node[];
+  confirmed: Node[];
+  /** The other code that it may run. */
+  targets: Node[];
+}
+
 interface Walk {
   found: Omit<ConfirmUse, "from">[];
+  leading: ReadonlySet<Node>;
   /** What has been gone into, with the holders that it had. */
   seen: Map<Node, Set<string>>;
 }
