@@ -65,9 +65,10 @@ async function main(): Promise<void> {
       mailbox.post(run(engine, wake));
     } catch (error) {
       const wasDropped = breach === undefined && shouldStop() && isOrderly(error);
-      if (!wasDropped) return mailbox.post({ type: "lost", how: breach ?? causeOf(error) });
       isAsking = false;
-      mailbox.post({ type: "asleep", wakeInMs: Infinity, byteLength: engine.byteLength });
+      if (wasDropped) mailbox.post({ type: "asleep", wakeInMs: Infinity, byteLength: engine.byteLength });
+      // The host ends this worker. If it ended by itself, the news of that could overtake the cause.
+      else mailbox.post({ type: "lost", how: breach ?? causeOf(error) });
     }
   }
 }
