@@ -21,6 +21,8 @@ export interface Shared {
   readonly starters: Set<Run>;
   /** Waits for the host's news, where that comes by message. */
   readonly catchUp: (() => Promise<unknown>) | undefined;
+  /** Told just before a cell that is out of time is thrown out of its stack, however deep that is. */
+  readonly beforeHalt: (() => void) | undefined;
   /** Takes what cells log, in place of their own outputs. */
   readonly write: ((cell: Cell, line: string) => void) | undefined;
   isClosed: boolean;
@@ -204,6 +206,7 @@ export class Run implements Cell, Account, Owner, TimerOwner {
   #timeOut(): never {
     const reason = `The cell computed for more than ${this.shared.scope.cellSeconds} s, the limit (cellSeconds).`;
     const halt = new Halt(`${reason} Its variables are kept. Look for an endless loop, or do less in one cell.`);
+    this.shared.beforeHalt?.();
     // The stack may be too full to do more here.
     queueMicrotask(() => {
       const error = this.explain(halt, this.line);

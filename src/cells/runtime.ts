@@ -27,6 +27,7 @@ export interface Embedding {
   iterating?(iterable: unknown): unknown;
   write?: Shared["write"];
   catchUp?: Shared["catchUp"];
+  beforeHalt?: Shared["beforeHalt"];
   builtIns?: Variables;
 }
 
@@ -67,7 +68,7 @@ export class Runtime {
   #latest: Run;
 
   constructor(scope: Scope, embedding: Embedding) {
-    const { write, catchUp, builtIns } = embedding;
+    const { write, catchUp, beforeHalt, builtIns } = embedding;
     this.#embedding = embedding;
     this.#shared = {
       scope,
@@ -79,6 +80,7 @@ export class Runtime {
       starters: new Set(),
       write,
       catchUp,
+      beforeHalt,
       isClosed: false,
     };
     this.#latest = new Run(this.#shared, sourceOf(""));

@@ -1,7 +1,7 @@
 import type { Embedding } from "../../runtime.ts";
 
 /** What differs between the guest in a process and the guest in QuickJS. */
-export interface Platform extends Pick<Embedding, "import" | "require" | "awaiting" | "iterating"> {
+export interface Platform extends Pick<Embedding, "import" | "require" | "awaiting" | "iterating" | "beforeHalt"> {
   send(line: string): void;
   /** Blocks until the host answers. */
   receive(): string;

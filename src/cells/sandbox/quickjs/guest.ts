@@ -21,6 +21,14 @@ function random(seed: string): () => number {
   return () => ((next() >>> 5) * 2 ** 26 + (next() >>> 6)) / 2 ** 53;
 }
 
+/** QuickJS takes a new stack trace at every throw, so a `catch` in each frame of a full stack would cost a second. */
+function beforeHalt(): void {
+  const limit = Error.stackTraceLimit;
+  if (limit === 0) return;
+  queueMicrotask(() => Reflect.set(Error, "stackTraceLimit", limit));
+  Reflect.set(Error, "stackTraceLimit", 0);
+}
+
 const entry: Entry = {
   start(seed) {
     Math.random = random(seed);
@@ -60,4 +68,5 @@ startGuest({
   require: (name) => request("require", [name]),
   awaiting,
   iterating,
+  beforeHalt,
 });
