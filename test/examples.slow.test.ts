@@ -110,6 +110,14 @@ test.skipIf(!(await confinementStatus()).ok).each(Object.entries(runs))(
   },
 );
 
+// Here "lacuna" is the source, so the search for calls of `@confirm` methods has a large program to go through.
+test("the examples' contracts can be built", async () => {
+  const out = join(tempDir(), "contracts.json");
+  const { stdout } = await promisify(exec)(`${shell}\nlacuna build examples --out "${out}"`, { cwd: root });
+  expect(stdout).toContain("Release (examples/release.ts): ship");
+  expect(readFileSync(out, "utf8")).toContain('"confirm":true');
+});
+
 test("every example is run above, or reached from a test in its folder", () => {
   const listed = execFileSync("git", ["ls-files", "-co", "--exclude-standard", "examples"], { cwd: root });
   const files = String(listed).trim().split("\n");
