@@ -45,20 +45,19 @@ function trackersFor(prototype: object, base: object): PropertyDescriptorMap {
 }
 
 /** What a method does after its last call would be lost with an instance that serves one request and is dropped. */
-const saving =
-  (core: Core) =>
-  async <T>(value: T): Promise<T> => {
-    const place = core.home.lastPlace;
-    if (place?.session.log.stored) await (await import("./session/saving.ts")).saveAfterMethod(place);
-    return value;
+function savedAfter(result: Promise<unknown>, { home }: Core, method: string): Promise<unknown> {
+  const save = async (returned?: string): Promise<void> => {
+    const place = home.lastPlace;
+    if (place?.session.log.stored) await (await import("./session/saving.ts")).saveAfterMethod(place, returned);
   };
-
-const failing =
-  (core: Core) =>
-  async (error: unknown): Promise<never> => {
-    await saving(core)(undefined).catch(() => {});
-    throw error;
-  };
+  return result.then(
+    (value) => save(method).then(() => value),
+    async (error) => {
+      await save().catch(() => {});
+      throw error;
+    },
+  );
+}
 
 function tracker(prototype: object, name: string, method: () => unknown): PropertyDescriptor {
   const apply = (_: unknown, self: unknown, args: unknown[]): unknown => {
@@ -69,7 +68,7 @@ function tracker(prototype: object, name: string, method: () => unknown): Proper
     const callers = [...currentCallers().filter((caller) => caller !== core), core];
     const result = beneath(callers, run);
     const isOutermost = callers.length === 1 && !enclosingCall.value && core.options.session !== undefined;
-    return isOutermost && isBarePromise(result) ? result.then(saving(core), failing(core)) : result;
+    return isOutermost && isBarePromise(result) ? savedAfter(result, core, name) : result;
   };
   return { value: new Proxy(method, { apply }), writable: true, configurable: true };
 }

@@ -130,8 +130,11 @@ interface Bodies {
   "approval.end": { id: string; call: string; thread: string; status: ApprovalStatus; text: string };
   /** The thread's prompt shows `summary` in place of the events `from` to `to`. */
   collapse: { thread: string; from: number; to: number; summary: string; automatic?: true };
-  /** The data fields of `agent` or, without one, the call's variables. `about` holds notes on each name. */
-  save: Saved & { agent?: string; byCall?: true; about?: Record<string, Json> };
+  /**
+   * The data fields of `agent` or, without one, the call's variables. `about` holds notes on each name. `byCall` says
+   * that a cell or a job was running, and `returned` that this method of the agent had just returned.
+   */
+  save: Saved & { agent?: string; byCall?: true; returned?: string; about?: Record<string, Json> };
 }
 
 /** Events that stream to `onEvent` and are not stored, since the `reply` that follows holds it all. */

@@ -38,6 +38,8 @@ class Replay {
   readonly #fields = new Map<string, SavedValues>();
   #applied = 0;
   #last: Span | undefined;
+  /** Where the first call that gave a stored result started. */
+  #from = 0;
   /** The fields that the developer's code has changed again since calls began to overlap, as `path name`. */
   readonly #redone = new Set<string>();
 
@@ -68,6 +70,25 @@ class Replay {
     if (hasKey) await setImmediate();
     while (this.#giving) await this.#giving;
     for (const member of withSubagents(this.#place)) replayOf(member).#isLive = true;
+  }
+
+  /** If the method got this far before too, the fields are as it left them then, however its steps fell this time. */
+  returned(method: string): void {
+    const last = this.#last;
+    if (!last || this.#waiting.length > 0) return;
+    const after = this.#past?.saves.filter(({ seq }) => seq > last.end) ?? [];
+    const first = after.find(({ returned }) => returned === method);
+    if (!first || !this.#follows(last.end, first.seq)) return;
+    // Each subagent has a save of its own.
+    const end = after.reduce((seq, save) => (save.seq === seq + 1 && save.returned ? save.seq : seq), first.seq);
+    this.#addUpTo(end);
+    for (const member of withSubagents(this.#place)) {
+      const now = this.#place.session.ledger.fields.get(member.path);
+      const isOutdated = (name: string): boolean => (now?.get(name)?.seq ?? 0) > end;
+      syncOf(member).load(this.#fields.get(member.path) ?? new Map(), this.#from, { replaces: () => true, isOutdated });
+    }
+    this.#last = { start: end, end };
+    this.#redone.clear();
   }
 
   /** How to go from the last stored result to the session as it is now. */
@@ -122,11 +143,9 @@ class Replay {
   #moveTo(span: Span): void {
     const last = this.#last;
     if (last && span.end <= last.end) return;
-    const { saves = [], spans = [] } = this.#past ?? {};
-    for (let save = saves[this.#applied]; save && save.seq < span.end; save = saves[++this.#applied]) {
-      const earlier = this.#fields.get(save.agent as string);
-      this.#fields.set(save.agent as string, applySaved(earlier ?? new Map(), save, save.seq, !earlier));
-    }
+    const { spans = [] } = this.#past ?? {};
+    this.#addUpTo(span.end);
+    if (!last) this.#from = span.start;
     // What the code did with one call's result while the next was still running, it does again by itself.
     const isOverlap = last !== undefined && span.start < last.end && this.#follows(last.end, span.end);
     if (!isOverlap) this.#redone.clear();
@@ -148,6 +167,14 @@ class Replay {
       }
     }
     this.#last = span;
+  }
+
+  #addUpTo(seq: number): void {
+    const { saves = [] } = this.#past ?? {};
+    for (let save = saves[this.#applied]; save && save.seq <= seq; save = saves[++this.#applied]) {
+      const earlier = this.#fields.get(save.agent as string);
+      this.#fields.set(save.agent as string, applySaved(earlier ?? new Map(), save, save.seq, !earlier));
+    }
   }
 
   /** Whether no other call finished between these two events. */

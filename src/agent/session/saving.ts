@@ -65,29 +65,31 @@ export function saveFields(place: Place, emit: (event: NewEvent) => unknown, byC
 }
 
 /** Opens the session if need be, takes in what others have saved, and stores what the developer's code has changed. */
-export async function syncFields(place: Place, migrate?: Migrations): Promise<void> {
+export async function syncFields(place: Place, migrate?: Migrations, returned?: string): Promise<void> {
   const { log } = place.session;
   await log.hold(() => {
     const lost = restoreFields(place, migrate);
     if (lost.length > 0) process.emitWarning(`These fields could not be restored: ${lost.join(", ")}`, "LacunaWarning");
-    const failure = saveFields(place, (event) => log.append("", event), false);
+    const failure = saveFields(place, (event) => log.append("", { ...event, ...(returned && { returned }) }), false);
     if (failure) throw failure;
   });
 }
 
 /** Stores what the developer's code has changed outside any call. */
-export async function saveBetweenCalls(place: Place): Promise<void> {
+export async function saveBetweenCalls(place: Place, returned?: string): Promise<void> {
   const isChanged = (member: Place): boolean => {
     const sync = openedSync(member);
     return sync?.isOpen === true && sync.changedHere().size > 0;
   };
-  if (place.session.log.stored && withSubagents(place).some(isChanged)) await syncFields(place);
+  if (place.session.log.stored && withSubagents(place).some(isChanged)) await syncFields(place, undefined, returned);
 }
 
 /** Calls that are running will save the fields themselves, and a rerun has nothing new until it has caught up. */
-export async function saveAfterMethod(place: Place): Promise<void> {
-  if (place.session.activity.hasCalls || replayOf(place).isReplaying) return;
-  await saveBetweenCalls(place);
+export async function saveAfterMethod(place: Place, returned: string | undefined): Promise<void> {
+  if (place.session.activity.hasCalls) return;
+  const replay = replayOf(place);
+  if (returned) replay.returned(returned);
+  if (!replay.isReplaying) await saveBetweenCalls(place, returned);
 }
 
 /** Runs work during which the agent's fields are not stored, so that a kill rolls them back. */
