@@ -28,6 +28,8 @@ export interface Hooks {
   receiver(value: unknown): unknown;
   /** Makes a function print as it was written, without its guards. */
   written<T extends object>(callee: T, text: string): T;
+  /** `Math.max` or `Math.min`, over more numbers than an engine takes as arguments. */
+  extreme(pick: (...numbers: number[]) => number, numbers: number[]): number;
   /** Takes the result of a `doc(...)` statement. */
   print(text: unknown): void;
   import(name: unknown): Promise<object>;

@@ -214,6 +214,7 @@ export class Runtime {
       receiver: (value) => (value === undefined || value === globalThis ? this.#global : value),
       written: (callee, text) =>
         Object.defineProperty(callee, "toString", { value: () => text, writable: true, configurable: true }),
+      extreme: (pick, numbers) => numbers.reduce((best, number) => pick(best, number), pick()),
       print: (text) => (Object.hasOwn(this.#variables, "doc") ? undefined : current().write(String(text))),
       import: (name) => this.#import(name),
       bind: (name, names) => this.#bind(definer, name, names),

@@ -1,4 +1,4 @@
-import type { AnyNode, ImportDeclaration, VariableDeclaration, VariableDeclarator } from "acorn";
+import type { AnyNode, CallExpression, ImportDeclaration, VariableDeclaration, VariableDeclarator } from "acorn";
 import { cellMark } from "../values/outline.ts";
 import { head } from "../values/text.ts";
 import { eraseTypes } from "./erase.ts";
@@ -250,11 +250,26 @@ class Rewriter {
           this.#functionDepth === 0 ? [`,${this.#line(node)}`, ",true"] : [`,${this.#name(node)}`, ""];
         return `${hooks}.resume(${this.#splice(node, (value) => ` ${hooks}.pause(${this.#emit(value)}${line})`)}${isTop})`;
       }
+      case "CallExpression":
+        return this.#extreme(node);
       case "ImportExpression":
         return `${hooks}.import${this.#splice(node, undefined, node.start + "import".length)}`;
       default:
         return undefined;
     }
+  }
+
+  /** `Math.max(...list)` is how a model finds a maximum, however long the list is. */
+  #extreme(node: CallExpression): string | undefined {
+    const {
+      callee,
+      arguments: [only, another],
+    } = node;
+    if (only?.type !== "SpreadElement" || another || callee.type !== "MemberExpression") return undefined;
+    const name = this.#parsed.source.slice(callee.start, callee.end);
+    if (!/^Math\.(max|min)$/.test(name) || !this.#freeName(callee.object)) return undefined;
+    const [before, after] = [this.#breaks(callee.end, only.start), this.#breaks(only.end, node.end)];
+    return `${hooks}.extreme(${this.#emit(callee)},${before}[${this.#emit(only)}]${after})`;
   }
 
   #variable(node: AnyNode & { name: string }, parent: AnyNode): string {

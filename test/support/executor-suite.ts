@@ -172,6 +172,12 @@ export function executorSuite(open: (scope: Scope) => Executor | Promise<Executo
       );
     });
 
+    test("Math.max and Math.min take a list of any length", async () => {
+      const code =
+        "const xs = Array.from({ length: 150_000 }, (_, i) => i); [Math.max(...xs), Math.min(...xs), Math.max(...[])]";
+      expect((await (await start()).run(code)).preview).toBe("[149999, 0, -Infinity]");
+    });
+
     test("doc prints as a statement and takes a type's name", async () => {
       const result = await (await start()).run("const n = 1; doc(Ticket); const d = doc(n); d");
       expect(result).toMatchObject({ output: 'doc of "Ticket"', value: "doc of 1" });
