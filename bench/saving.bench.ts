@@ -2,8 +2,10 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Agent, forkSession, openStore, type Store } from "lacuna";
+import { Agent, openStore, type Store } from "lacuna";
 import { scripted } from "lacuna/testing";
+import { Session } from "../src/agent/session/session.ts";
+import type { LogEvent } from "../src/log/events.ts";
 import { type Figure, median } from "./figure.ts";
 import { chosen } from "./setting.ts";
 
@@ -46,7 +48,7 @@ function cpuMs(): number {
 async function* size(store: Store): Figures {
   const agent = table(store, "size", () => addRow);
   let [calls, earlier] = [0, 0];
-  for (const upTo of [50, 500, 5000]) {
+  for (const upTo of [50, 500]) {
     while (calls < upTo) if ((await agent.next(calls)) !== ++calls) throw new Error("A row is missing.");
     const now = await bytes(store, "size");
     yield { name: `stored by ${upTo} calls that each add a row`, value: now / 1e6, unit: "MB" };
@@ -57,7 +59,7 @@ async function* size(store: Store): Figures {
 
 /** From one request to the next, within a call. */
 async function* turn(store: Store): Figures {
-  const turns = 8;
+  const turns = 5;
   for (const [name, rows] of Object.entries({ "50 KB": 100, "50 MB": 100_000 })) {
     await filled(store, name, rows);
     const before = (await store.read(name)).length;
@@ -78,20 +80,37 @@ async function* turn(store: Store): Figures {
   }
 }
 
+/** Logs the events of call number `original` again under another number and id, which takes a fraction of a call's time. */
+function copier(store: Store, session: string, events: LogEvent[], original: number): (n: number) => Promise<void> {
+  const { log } = new Session(store, session);
+  const id = (events.at(-1) as LogEvent).callId;
+  const text = JSON.stringify(events.map(({ seq: _, time: __, ...rest }) => rest));
+  return (n) =>
+    log.hold(() => {
+      const copy = text.replaceAll(id, String(n).padStart(id.length, "0")).replaceAll(String(original), String(n));
+      for (const { callId, ...body } of JSON.parse(copy)) log.append(callId, body);
+    });
+}
+
 /** A new agent makes one call. The mean is over many, since the last checkpoint can be near or far. */
 async function* reopening(store: Store, keyed: boolean): Figures {
-  const [rows, times, rounds] = [100, 40, 3];
+  const [rows, times, rounds] = [100, 20, 3];
   const [small, large] = [`1,000 ${keyed}`, `10,000 ${keyed}`];
-  let n = 0;
+  let n = 8_000_000;
   const call = async (agent: Table): Promise<void> => {
     if (keyed) await agent.send("Go on.", { id: `message-${n}` });
     if ((await agent.next(++n, keyed ? `order-${n}` : undefined)) !== rows) throw new Error("The rows are missing.");
   };
-  await filled(store, large, rows);
-  const writer = table(store, large, () => changeRow);
-  while (n < 1000) await call(writer);
-  await forkSession(store, large, (await store.read(large)).length, small);
-  while (n < 10_000) await call(writer);
+  for (const [session, calls] of [
+    [small, 1000],
+    [large, 10_000],
+  ] as const) {
+    await filled(store, session, rows);
+    const before = (await store.read(session)).length;
+    await call(table(store, session, () => changeRow));
+    const events = (await store.read(session, before)).filter(({ type }) => type !== "checkpoint") as LogEvent[];
+    for (const copy = copier(store, session, events, n), end = n + calls; n < end; ) await copy(++n);
+  }
 
   const mean = async (session: string): Promise<number> => {
     globalThis.gc?.();
