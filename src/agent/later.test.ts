@@ -9,6 +9,7 @@ import {
   Desk,
   First,
   Hidden,
+  Hoarder,
   Longer,
   NoDryRun,
   Office,
@@ -84,6 +85,14 @@ describe.each(modes)("what an approver and the model read, with sandbox: %s", (s
     for (const id of await ids()) expect(await agent.decide(id, true)).toMatchObject({ status: "done" });
     expect(agent.paid).toEqual([[1, 2], [3]]);
   });
+});
+
+test("decide fails if the method leaves a field that cannot be saved, and its outcome is kept", async () => {
+  const { start, ids } = program();
+  await start(["await this.keep()", answer("Soon")], Hoarder).agent.reply("Keep it");
+  const [id] = (await ids()) as [string];
+  await expect(start([], Hoarder).agent.decide(id, true)).rejects.toThrow("kept");
+  expect(await start([], Hoarder).agent.decide(id, true)).toEqual({ status: "done", text: "" });
 });
 
 describe("listing", () => {
