@@ -29,6 +29,7 @@ export class Reproducer extends Agent {
   readonly shell: Shell;
   readonly #task: Task;
   readonly #workspace: Environment;
+  /** @transient */
   #program: Promise<Program> | undefined;
 
   /** `workspace` is the model's own copy of the task's folder. */
