@@ -1,8 +1,14 @@
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { expect, test } from "vitest";
+import { tempDir } from "../../test/support/temp.ts";
+import { build } from "./build.ts";
+import { parseBuilt } from "./built.ts";
+import { DescribedClass } from "./describe.ts";
 import { Agent, contract } from "./fixtures/agent.ts";
+import { Vault } from "./fixtures/vault.ts";
 import type { LoadedClass } from "./index.ts";
 import { reachable } from "./shape.ts";
 
@@ -190,7 +196,6 @@ test("saved values are checked inside instances, and hidden ones are not quoted"
 });
 
 test("a class that only a hidden field leads to is known to saving alone", async () => {
-  const { Vault } = await import("./fixtures/vault.ts");
   const vault = new Vault();
   const { agent, shapes } = await contract(vault.go());
   const entry = Reflect.get(vault, "entries")[0];
@@ -231,4 +236,21 @@ test("plain JavaScript declares fields by assigning them", async () => {
   ]);
   expect(facts.sales?.problems(["1"])).toEqual(['this.sales[0]: expected number, got "1"']);
   expect(where(facts, (one) => one.isAssigned)).toBe("#open sales last");
+});
+
+test("a built contract has the same facts and no path of this machine's, and an older one has none", async () => {
+  const out = join(tempDir(), "contracts.json");
+  const root = join(import.meta.dirname, "../..");
+  await build({ root, paths: ["src/contract/fixtures/vault.ts"], out });
+  const text = readFileSync(out, "utf8");
+  expect(JSON.stringify(JSON.parse(text).definitions)).not.toContain(root);
+  const unit = parseBuilt(text, out).units.find(({ file }) => file.endsWith("vault.ts"))!;
+  const { classes: _, ...older } = unit;
+  const vault = new Vault();
+  const factsIn = (one: typeof unit) =>
+    new DescribedClass(Vault.prototype, [{ unit: one, agent: unit.agents[0]! }]).fieldsOf(vault);
+  expect(JSON.stringify(factsIn(unit))).toBe(JSON.stringify(Object.values(await factsOf(vault))));
+  expect(factsIn(unit)?.[0]?.isInitial(Reflect.get(vault, "entries"))).toBe(true);
+  expect(factsIn(unit)?.[0]?.isInitial([])).toBe(false);
+  expect(factsIn(older)).toBeUndefined();
 });

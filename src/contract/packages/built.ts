@@ -16,7 +16,11 @@ export function withPackages(units: readonly Unit[]): Unit[] {
     return reachable([...roots, ...others]).flatMap((definition) => definition.package ?? []);
   });
   const libraries = origins.map((some) => new Set<Library>(some.flatMap((one) => locatePackage(one)?.library ?? [])));
-  for (const part of origins.flat().flatMap(({ parts }) => parts)) part.file = portable(part.file);
+  const fields = units.flatMap(({ classes = [] }) =>
+    classes.flatMap(({ self, fields }) => [refTo(self), ...fields.map(({ type }) => type)]),
+  );
+  const all = new Set([...origins.flat(), ...reachable(fields).flatMap((definition) => definition.package ?? [])]);
+  for (const part of [...all].flatMap(({ parts }) => parts)) part.file = portable(part.file);
   return units.map((unit, index) => {
     const packages = [...(libraries[index] ?? [])].flatMap((library) => library.names() ?? []);
     return packages.length > 0 ? { ...unit, packages } : unit;
