@@ -151,8 +151,10 @@ class Replay {
     if (!isOverlap) this.#redone.clear();
     for (const member of withSubagents(this.#place)) {
       const sync = syncOf(member);
-      const then: SavedValues = this.#fields.get(member.path) ?? new Map();
+      const then: SavedValues = new Map(this.#fields.get(member.path));
       const now: SavedValues = this.#place.session.ledger.fields.get(member.path) ?? new Map();
+      // A migration may have accepted a value as it was, which only the notes beside it show.
+      for (const [name, value] of now) if (then.get(name)?.seq === value.seq) then.set(name, value);
       const isOutdated = (name: string): boolean => (now.get(name)?.seq ?? 0) > span.end;
       const mine = isOverlap ? this.#onlyByCode(member.path, last.end, span.end) : new Set();
       for (const name of isOverlap ? sync.changedHere() : []) this.#redone.add(`${member.path} ${name}`);
@@ -163,7 +165,9 @@ class Replay {
         const since = spans.findLast(({ end }) => end < span.start)?.end ?? 0;
         const later = [...now].filter(([, { seq }]) => seq > since).map(([name]) => name);
         sync.reset(later.filter((name) => !then.has(name)));
-        sync.load(then, 0, { replaces: (name) => later.includes(name), isOutdated });
+        // Another instance may have saved more since this one was restored.
+        const unseen = [...then].filter(([, { seq }]) => seq > sync.at).map(([name]) => name);
+        sync.load(then, 0, { replaces: (name) => later.includes(name) || unseen.includes(name), isOutdated });
       }
     }
     this.#last = span;

@@ -267,13 +267,28 @@ const situations = [
   ...["resumed call", "kill in a cell", "kill after a cell", "saved by disposal"],
 ];
 
+/** Walks that once failed, which every run takes first. */
+const regressions: Step[][] = [
+  [
+    { kind: "restart", at: 0, isKilled: false, release: "Desk", plan: "pro", restores: false },
+    { kind: "call", at: 0, cells: [["plan"]], key: "a", event: undefined },
+    { kind: "call", at: 1, cells: [], key: "a", event: undefined },
+  ],
+  [
+    { kind: "restore", at: 0 },
+    { kind: "call", at: 1, cells: [["grant"]], key: undefined, event: undefined },
+    { kind: "call", at: 1, cells: [["count"]], key: "a", event: undefined },
+    { kind: "call", at: 0, cells: [["limit"]], key: "a", event: undefined },
+  ],
+];
+
 export async function walkAtRandom(where: string, options: { seed: number; numRuns: number; sandbox?: boolean }) {
   const { sandbox = false, ...runs } = options;
   const [store, met] = [await openStore(where), new Set<string>()];
   const steps = fc.array(anyStep, { maxLength: 40, size: "max" });
   await fc.assert(
     fc.asyncProperty(steps, (some) => new Walk(store, sandbox, met).run(some)),
-    { ...runs, unbiased: true, includeErrorInReport: true },
+    { ...runs, examples: regressions.map((some): [Step[]] => [some]), unbiased: true, includeErrorInReport: true },
   );
   expect(situations.filter((one) => !met.has(one))).toEqual([]);
 }
