@@ -67,6 +67,8 @@ const misspellings: [string, string, () => unknown][] = [
   ["Memory.update", "importance", () => memory().update("a", { important: 1 })],
   ["Memory.reflect", "model", () => memory().reflect({ modle: "a/b" })],
   ["runConfined", "imports", () => core.runConfined("", [], { import: [] })],
+  ["restore", "migrate", () => core.restore(new core.Agent(), { migrates: {} })],
+  ["resume", "verify", () => core.resume(new core.Agent(), "a", { verfy() {} })],
   ["withOptions", "model", () => core.withOptions({ modle: "a/b" }, () => {})],
   ["scripted", "priced", () => scripted([], { price: false })],
   ["scripted", "reasoning", () => ask({ text: "a", resoning: "b" })],
@@ -99,8 +101,8 @@ const misspellings: [string, string, () => unknown][] = [
 /** Agent checks these, and its tests are beside it. */
 const ofAgent = ["Agent", "Coder.respond", "Coder.propose", "Coder.execute", "Coder.report"];
 const withoutOptions = `LacunaError Image Library Todos analyze approvalId compareRuns currentCall flushTraces
-  forkSession hostOf importTrajectories instrument openRun openStore outsideCall record replay storeConformance
-  withUndo`.split(/\s+/);
+  forkSession hostOf importTrajectories instrument openRun openStore outsideCall pendingApprovals record replay
+  storeConformance withUndo`.split(/\s+/);
 
 test.each(misspellings)("%s refuses a misspelling of %s, and names it", async (_, meant, call) => {
   await expect((async () => call())()).rejects.toMatchObject({

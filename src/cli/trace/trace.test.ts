@@ -69,8 +69,11 @@ test("a turn is exactly what the model was sent", async () => {
 
 test("diff shows what differs, and ignores times and ids", async () => {
   const { store, text, json } = await stocked();
-  await new Desk({ model: deskModel(), store, session: "again", check: false }).handle("kettle");
-  expect(await json("diff", "monday", "again")).toMatchObject({ same: true });
+  // Inline, the steps that a cell starts together come in the same order each time.
+  for (const session of ["once", "again"]) {
+    await new Desk({ model: deskModel(), store, session, check: false, sandbox: false }).handle("kettle");
+  }
+  expect(await json("diff", "once", "again")).toMatchObject({ same: true });
   expect(await text("diff", "monday", "tuesday")).toMatch(/turn 1 \| turn 1 @@[^@]*\n-.*kettle[^@]*\n\+.*toaster/);
 });
 
