@@ -62,3 +62,10 @@ export function overtaken(agent: object, names: string[]): LacunaError {
     `${named(agent, ...names)} changed here while another instance saved it. It now holds the session's value: make the change again. On an instance that lives long, \`await restore(agent)\` just before a write.`,
   );
 }
+
+export function unsavedBeforeRerun(agent: object, names: string[]): LacunaError {
+  return new LacunaError(
+    "conflict",
+    `${named(agent, ...names)} has an unsaved change, which this key's stored result would undo. Save it with \`await restore(agent)\`, and call again.`,
+  );
+}

@@ -275,6 +275,23 @@ describe("a rerun of keyed calls", () => {
     expect((await restore(new Book(on()))).chapters).toEqual(first.chapters);
   });
 
+  test("repeats a write that the first run made before the call, and refuses to undo any other", async () => {
+    const { on } = session();
+    const request = async () => {
+      const desk = await restore(new Desk(on()));
+      desk.notes.push("asked");
+      await desk.run("this.refunded.add('A')", "key");
+      return desk.notes;
+    };
+    expect([await request(), await request()]).toEqual([["asked"], ["asked"]]);
+    const desk = await restore(new Desk(on()));
+    desk.refunded.add("B");
+    await expect(desk.run("this.refunded.add('A')", "key")).rejects.toMatchObject({ code: "conflict" });
+    await restore(desk);
+    await desk.run("this.refunded.add('A')", "key");
+    expect([...(await restore(desk)).refunded]).toEqual(["A", "B"]);
+  });
+
   test("goes on with the one that failed", async () => {
     const { on } = session();
     const first = new Book({ ...on(), model: writer("c") });

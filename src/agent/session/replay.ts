@@ -4,6 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import type { EventOf } from "../../log/events.ts";
 import type { CallRecord } from "../../log/ledger.ts";
 import { applySaved, type SavedValues } from "../../log/saved.ts";
+import { unsavedBeforeRerun } from "./field-faults.ts";
 import type { LoadOptions } from "./field-sync.ts";
 import type { Fields } from "./fields.ts";
 import { withSubagents } from "./place.ts";
@@ -17,6 +18,8 @@ interface Span {
   start: number;
   end: number;
 }
+
+const namesIn = (saves: Save[]): string[] => saves.flatMap(({ set, edits }) => Object.keys({ ...set, ...edits }));
 
 const replays = new WeakMap<Session, WeakMap<Fields, Replay>>();
 
@@ -105,8 +108,7 @@ class Replay {
   caughtUp(): void {
     this.#last = undefined;
     this.#past = undefined;
-    this.#applied = 0;
-    for (const table of [this.#fields, this.#redone]) table.clear();
+    this.#redone.clear();
   }
 
   async #giveAll(): Promise<void> {
@@ -120,6 +122,7 @@ class Replay {
         this.#moveTo(next.span);
         next.give();
       } catch (error) {
+        if (!this.#last) this.#past = undefined;
         next.fail(error);
       }
     }
@@ -144,6 +147,10 @@ class Replay {
     const last = this.#last;
     if (last && span.end <= last.end) return;
     const { spans = [] } = this.#past ?? {};
+    if (!last) {
+      this.#applied = 0;
+      this.#fields.clear();
+    }
     this.#addUpTo(span.end);
     if (!last) this.#from = span.start;
     // What the code did with one call's result while the next was still running, it does again by itself.
@@ -164,9 +171,14 @@ class Replay {
         // The agent was restored first, so whatever has changed since the call before this one goes back.
         const since = spans.findLast(({ end }) => end < span.start)?.end ?? 0;
         const later = [...now].filter(([, { seq }]) => seq > since).map(([name]) => name);
-        sync.reset(later.filter((name) => !then.has(name)));
         // Another instance may have saved more since this one was restored.
         const unseen = [...then].filter(([, { seq }]) => seq > sync.at).map(([name]) => name);
+        // A write is the rerun's own only if the first run's code made one to that field too.
+        const repeated = namesIn(this.#savesBetween(member.path, since, span.end).filter(({ byCall }) => !byCall));
+        const isAtRisk = (name: string): boolean => [...later, ...unseen].includes(name) && !repeated.includes(name);
+        const atRisk = [...sync.changedHere()].filter(isAtRisk);
+        if (atRisk.length > 0) throw unsavedBeforeRerun(member.fields.agent, atRisk);
+        sync.reset(later.filter((name) => !then.has(name)));
         sync.load(then, 0, { replaces: (name) => later.includes(name) || unseen.includes(name), isOutdated });
       }
     }
@@ -186,10 +198,13 @@ class Replay {
     return !this.#past?.spans.some(({ end }) => end > from && end < to);
   }
 
+  #savesBetween(path: string, from: number, to: number): Save[] {
+    return this.#past?.saves.filter(({ agent, seq }) => agent === path && seq > from && seq < to) ?? [];
+  }
+
   /** The fields that were saved between two events, and never for a cell or a job. */
   #onlyByCode(path: string, from: number, to: number): Set<string> {
-    const saves = this.#past?.saves.filter(({ agent, seq }) => agent === path && seq > from && seq < to) ?? [];
-    const namesIn = (some: Save[]): string[] => some.flatMap(({ set, edits }) => Object.keys({ ...set, ...edits }));
+    const saves = this.#savesBetween(path, from, to);
     const byCall = new Set(namesIn(saves.filter((save) => save.byCall)));
     return new Set(namesIn(saves).filter((name) => !byCall.has(name)));
   }
