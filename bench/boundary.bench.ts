@@ -1,29 +1,11 @@
 // The default mode beside the process sandbox, and beside Vercel's `run`, which the first run installs from npm.
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { Agent } from "lacuna";
 import { scripted } from "lacuna/testing";
 import { type Figure, median } from "./figure.ts";
+import { Ledger, type Row } from "./ledger.ts";
 import { installRun } from "./peers/install.ts";
 import { setting } from "./setting.ts";
-
-interface Row {
-  id: number;
-  region: string;
-  total: number;
-}
-
-class Ledger extends Agent {
-  rows: Row[] = [];
-
-  add(a: number, b: number): number {
-    return a + b;
-  }
-
-  work(): Promise<number> {
-    return this.act();
-  }
-}
 
 /** Does the work once, and gives its result. */
 type Contestant = () => Promise<unknown>;

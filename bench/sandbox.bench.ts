@@ -1,32 +1,11 @@
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import { setTimeout } from "node:timers/promises";
-import { Agent, type AgentOptions } from "lacuna";
+import type { AgentOptions } from "lacuna";
 import { scripted } from "lacuna/testing";
 import { spawnConfinedNode } from "../src/environment/confined-node.ts";
 import { type Figure, median, timed } from "./figure.ts";
-
-interface Row {
-  id: number;
-  region: string;
-  total: number;
-}
-
-class Ledger extends Agent {
-  rows: Row[] = [];
-
-  add(a: number, b: number): number {
-    return a + b;
-  }
-
-  async addLater(a: number, b: number): Promise<number> {
-    return a + b;
-  }
-
-  work(): Promise<number> {
-    return this.act();
-  }
-}
+import { Ledger } from "./ledger.ts";
 
 const trips = 20_000;
 

@@ -1,8 +1,8 @@
 import { isDate } from "./limits.ts";
 import { isObject } from "./problems.ts";
-import { alternatives, isPrimitive, type ObjectShape, resolved, type Shape } from "./shape.ts";
+import { alternatives, elementAt, isPrimitive, type ObjectShape, resolved, type Shape } from "./shape.ts";
 import { type Discriminant, discriminantOf } from "./unions.ts";
-import { elementAt, type Validator } from "./validator.ts";
+import type { Validator } from "./validator.ts";
 
 /** Turns the JSON form into the value it stands for. What does not fit is left as it is, for the check to report. */
 export class Decoder {

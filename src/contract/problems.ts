@@ -83,3 +83,19 @@ export function each(items: unknown[], test: Test, run: Run): boolean {
   }
   return valid;
 }
+
+/** Lets the test of a recursive type end on a value that contains itself, and look at each object once. */
+export function againstCycles(inner: Test): Test {
+  return (value, run) => {
+    if (!isObject(value)) return inner(value, run);
+    run.seen ??= new Map();
+    const seen = run.seen.get(inner) ?? new Map<object, boolean>();
+    const wasValid = seen.get(value);
+    if (wasValid === true || (wasValid === false && !run.problems)) return wasValid;
+    // An object met again inside itself is as valid as it turns out to be.
+    run.seen.set(inner, seen.set(value, true));
+    const valid = inner(value, run);
+    if (!valid) seen.set(value, false);
+    return valid;
+  };
+}

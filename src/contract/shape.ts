@@ -306,3 +306,9 @@ export function reachable(roots: readonly Shape[]): Definition[] {
   for (const definition of found) visit(definition.type);
   return [...found];
 }
+
+/** Which of a tuple's elements describes the item at `index`. */
+export function elementAt(elements: readonly Element[], index: number, length: number): number {
+  const rest = elements.findIndex((element) => element.rest);
+  return rest < 0 || index < rest ? index : Math.max(rest, elements.length - (length - index));
+}

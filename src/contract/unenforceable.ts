@@ -1,7 +1,7 @@
 import { instantiated } from "./generics.ts";
+import { collection, globalNamed } from "./kinds.ts";
 import { faultIn, subjectOf, tagsOf } from "./limits.ts";
 import { alternatives, childrenOf, type Definition, type Limits, type Shape } from "./shape.ts";
-import { collection, globalNamed } from "./validator.ts";
 
 /** Why a shape cannot be enforced as a live value, or as JSON, naming the part at fault. Undefined if it can. */
 export function obstacleIn(

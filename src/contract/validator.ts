@@ -2,8 +2,10 @@ import type { MembersOf } from "../values/declared.ts";
 import { preview } from "../values/preview.ts";
 import { isConstant } from "./constant.ts";
 import { boundParameters, instantiated } from "./generics.ts";
+import { collection, globalNamed, has, primitives, protocols, resembles } from "./kinds.ts";
 import { combined, forItems, rulesOf } from "./limits.ts";
 import {
+  againstCycles,
   both,
   bounded,
   each,
@@ -19,13 +21,12 @@ import {
   within,
 } from "./problems.ts";
 import {
-  alternatives,
   type DeclaredField,
   type Definition,
   type Element,
+  elementAt,
   type Limits,
   type ObjectShape,
-  type Primitive,
   reachable,
   type Shape,
   type Signature,
@@ -42,43 +43,6 @@ export interface ValidatorContext {
   /** For saved state, which the developer's code made: instances are checked field by field, and schemas are trusted. */
   savedFieldsOf?(instance: object): readonly DeclaredField[];
 }
-
-const primitives: Record<Primitive, (value: unknown) => boolean> = {
-  any: () => true,
-  unknown: () => true,
-  never: () => false,
-  void: (value) => value === undefined,
-  undefined: (value) => value === undefined,
-  null: (value) => value === null,
-  string: (value) => typeof value === "string",
-  // NaN is a number to TypeScript, but in a result it is the trace of a mistake.
-  number: (value) => typeof value === "number" && !Number.isNaN(value),
-  boolean: (value) => typeof value === "boolean",
-  bigint: (value) => typeof value === "bigint",
-  symbol: (value) => typeof value === "symbol",
-  object: (value) => isObject(value) || typeof value === "function",
-};
-
-/** The built-in types whose items are checked. */
-export const collection: RegExp = /^((Readonly)?(Map|Set)|Iterable|ArrayLike)$/;
-
-const has = (value: unknown, key: PropertyKey): boolean =>
-  value !== null && value !== undefined && key in Object(value);
-
-/** Built-in types that are not told by `instanceof`. */
-const protocols: Record<string, (value: unknown) => boolean> = {
-  Object: (value) => value !== null && value !== undefined,
-  String: primitives.string,
-  Number: primitives.number,
-  Boolean: primitives.boolean,
-  Function: (value) => typeof value === "function",
-  Iterable: (value) => has(value, Symbol.iterator),
-  AsyncIterable: (value) => has(value, Symbol.asyncIterator),
-  ArrayLike: (value) => has(value, "length"),
-  ArrayBufferView: ArrayBuffer.isView,
-  Iterator: (value) => has(value, "next"),
-  PromiseLike: (value) => has(value, "then"),
-};
 
 /** A signature, ready to check arguments. */
 interface Overload {
@@ -484,22 +448,6 @@ export class Validator {
   }
 }
 
-/** Lets the test of a recursive type end on a value that contains itself, and look at each object once. */
-function againstCycles(inner: Test): Test {
-  return (value, run) => {
-    if (!isObject(value)) return inner(value, run);
-    run.seen ??= new Map();
-    const seen = run.seen.get(inner) ?? new Map<object, boolean>();
-    const wasValid = seen.get(value);
-    if (wasValid === true || (wasValid === false && !run.problems)) return wasValid;
-    // An object met again inside itself is as valid as it turns out to be.
-    run.seen.set(inner, seen.set(value, true));
-    const valid = inner(value, run);
-    if (!valid) seen.set(value, false);
-    return valid;
-  };
-}
-
 const isNumber = (value: unknown): boolean => typeof value === "number";
 
 function kindOf(value: unknown): string {
@@ -510,31 +458,4 @@ function kindOf(value: unknown): string {
 /** A class, or an interface with methods, as opposed to data. */
 function isBehaviour({ class: print, type }: Definition): boolean {
   return print !== undefined || (type.kind === "object" && type.properties.some(({ form }) => form === "method"));
-}
-
-export function globalNamed(name: string): (abstract new (...args: never[]) => unknown) | undefined {
-  const path = name.replace(/^Readonly(Map|Set)$/, "$1").split(".");
-  const found = path.reduce<unknown>(
-    (holder, key) => (holder as Record<string, unknown> | undefined)?.[key],
-    globalThis,
-  );
-  return typeof found === "function" ? (found as new () => unknown) : undefined;
-}
-
-/** Which of a tuple's elements describes the item at `index`. */
-export function elementAt(elements: readonly Element[], index: number, length: number): number {
-  const rest = elements.findIndex((element) => element.rest);
-  return rest < 0 || index < rest ? index : Math.max(rest, elements.length - (length - index));
-}
-
-/** Whether a value is of the member's general kind, though it is not valid. */
-function resembles(member: Shape, value: unknown): boolean {
-  return alternatives(member).some((shape) => {
-    if (shape.kind === "array" || shape.kind === "tuple") return Array.isArray(value);
-    if (shape.kind === "object") return isObject(value) && !Array.isArray(value);
-    if (shape.kind === "ref") return isObject(value) && !Array.isArray(value);
-    if (shape.kind === "builtin") return value instanceof (globalNamed(shape.name) ?? Function);
-    if (shape.kind === "template") return typeof value === "string";
-    return shape.kind === "primitive" && shape.name === typeof value;
-  });
 }

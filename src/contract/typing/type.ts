@@ -5,6 +5,7 @@ import { forItems } from "../limits.ts";
 import type { PackageType } from "../packages/type.ts";
 import {
   type Definition,
+  elementAt,
   isPrimitive,
   type Limits,
   limited,
@@ -12,7 +13,6 @@ import {
   type Property,
   type Shape,
 } from "../shape.ts";
-import { elementAt } from "../validator.ts";
 
 /** What types need from the contract that they belong to. */
 export interface Source {
