@@ -62,6 +62,8 @@ export interface Benchmark<C extends Case = Case, O = Options> {
   needsFor?(item: C, options: O): readonly Need[];
   /** Whether the cases that a harness cannot take are left out and counted. Otherwise the run is refused. */
   partial?: boolean;
+  /** Whether `score` grades what an agent left when it was stopped, as by a limit. Otherwise that is a zero. */
+  scoresUnfinished?: boolean;
   options?: OptionSpecs<O>;
   /** The environment when the request names none. Default: `sandbox`. */
   environment?: "sandbox" | "docker";
@@ -135,8 +137,10 @@ export interface Outcome {
   calls: ToolCall[];
   /** What the task's `collect` returned. */
   state?: unknown;
-  /** Why the agent was stopped early, if it was. */
-  stopped?: string;
+  /** Why the agent did not finish, if it did not: a limit, or what it threw. */
+  stopped?: string | undefined;
+  /** Whether it threw. Such an attempt is a zero. */
+  threw?: boolean | undefined;
 }
 
 export interface Score {
@@ -172,6 +176,7 @@ const benchmarkSchema = optionsOf<Benchmark>({
   needs: z.array(z.enum([...features, "judge", "user-model", "confinement", "images", "web"])),
   needsFor: callback,
   partial: z.boolean(),
+  scoresUnfinished: z.boolean(),
   options: optionSpecs,
   environment: z.string(),
   notes: z.array(z.string()),

@@ -32,8 +32,8 @@ export interface Harness<O = Options> {
   /** Adds what it needs, such as mounts, variables or hosts, to each task's environment. */
   environment?(spec: EnvironmentSpec, setup: HarnessSetup<O>): Awaitable<EnvironmentSpec>;
   /**
-   * A `LacunaError` with the code `limit`, or one for a model that kept answering invalidly, counts as `stopped`.
-   * Any other throw leaves the attempt unscored.
+   * A `LacunaError` with the code `provider` or `unsupported` leaves the attempt unscored. One for a limit, or for a
+   * model that kept answering invalidly, counts as `stopped`. Any other throw is a zero.
    */
   run(task: HarnessTask, context: HarnessContext<O>): Promise<RunResult>;
 }

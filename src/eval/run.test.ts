@@ -266,12 +266,16 @@ describe("limits", () => {
     expect(model.requests).toHaveLength(6);
   });
 
-  test("an attempt that runs out of time is scored as it stands", async () => {
+  test.each([
+    [false, 0],
+    [true, 0.5],
+  ])("out of time, where the benchmark's scoresUnfinished is %s, the score is %s", async (scoresUnfinished, score) => {
     const harness = harnessOf(
       (_, { signal }) => new Promise((resolve) => signal.addEventListener("abort", () => resolve({ answer: "0" }))),
     );
-    const summary = await runEval({ benchmark: doubling(2), harness, limits: { seconds: 0.02 }, out: tempDir() });
-    expect(summary).toMatchObject({ scored: 2, score: 0.5, stopped: 2 });
+    const benchmark = doubling(2, { scoresUnfinished });
+    const summary = await runEval({ benchmark, harness, limits: { seconds: 0.02 }, out: tempDir() });
+    expect(summary).toMatchObject({ scored: 2, score, stopped: 2 });
   });
 });
 
@@ -340,12 +344,14 @@ test("compare pairs the tasks that both runs scored, and names those that flippe
   const runOf = async (answers: string) => {
     const harness = harnessOf(async ({ id, prompt }) => {
       const mark = answers[Number(id.slice(1))];
-      return mark === "e" ? { error: new Error("broken") } : { answer: mark === "1" ? doubled(prompt) : "no" };
+      return mark === "e"
+        ? { error: new LacunaError("provider", "down") }
+        : { answer: mark === "1" ? doubled(prompt) : "no" };
     });
     return (await runEval({ benchmark: doubling(5), harness, out: tempDir() })).out;
   };
   expect(compareRuns(await runOf("10011"), await runOf("0111e"))).toMatchObject({
-    ...{ tasks: 4, unpaired: 1, difference: 0.25, significant: false },
+    ...{ tasks: 4, unpaired: 1, incomplete: true, difference: 0.25, significant: false },
     improved: [{ id: "t1", a: 0, b: 1 }, { id: "t2" }],
     regressed: [{ id: "t0" }],
   });

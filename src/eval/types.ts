@@ -115,9 +115,9 @@ export interface RunResult {
   answer?: unknown;
   /** Default: the events of every Lacuna agent that ran, and those passed to `context.log`. */
   record?: RunRecord | undefined;
-  /** Why the agent was stopped early through its own doing, such as a limit. The attempt is scored as it stands. */
+  /** Why the agent was stopped early through its own doing, such as a limit. That is a zero, unless the benchmark `scoresUnfinished`. */
   stopped?: string | undefined;
-  /** A failure that leaves the attempt unscored. It is like a throw, but keeps `record`. */
+  /** It is like a throw, but keeps `record`. */
   error?: unknown;
 }
 

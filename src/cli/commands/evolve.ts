@@ -41,7 +41,7 @@ export default function (program: Command): void {
     .option("--judge <provider/name>", "the model that grades (default: --model)")
     .option("--user-model <provider/name>", "the model that plays the user (default: --model)")
     .option("--group <names>", "only the tasks in these groups", list)
-    .option("--limit <n>", "only the first n tasks", count("--limit"))
+    .option("--limit <n>", "only a sample of n tasks", count("--limit"))
     .option("--repeats <n>", "attempts for each task", count("--repeats"))
     .option("--temperature <n>", "the temperature of the agent's model", number("--temperature", Infinity))
     .addOption(new Option("--reasoning <effort>", "how much it thinks").choices(["none", "low", "medium", "high"]))
@@ -76,4 +76,5 @@ async function run(agent: string, benchmark: string, flags: EvolveFlags): Promis
   const ending = `${result.applied ? "The change was applied." : "The agent's file was not changed."} See ${result.out}.`;
   const diff = result.diff.replace(/[^\P{Cc}\n\t]/gu, "");
   console.log(json ? JSON.stringify(result) : [result.report, diff, ending].filter(Boolean).join("\n"));
+  if (result.incomplete) process.exitCode = 1;
 }

@@ -52,8 +52,7 @@ async function report(flags: Flags, work: (options: RunOptions) => Promise<Summa
   const result = await withProgress(flags, work);
   const summaries = [result].flat();
   console.log(flags.json ? JSON.stringify(result) : summariesText(summaries));
-  if (summaries.some(({ scored, pending, passed }) => scored === 0 || pending > 0 || passed === false))
-    process.exitCode = 1;
+  if (summaries.some(({ incomplete, passed }) => incomplete || passed === false)) process.exitCode = 1;
 }
 
 export function run(benchmark: string, flags: Flags): Promise<void> {
@@ -72,6 +71,7 @@ export function compare(a: string, b: string, flags: Flags): void {
   only(flags, "compare", []);
   const comparison = compareRuns(a, b);
   console.log(flags.json ? JSON.stringify(comparison) : comparisonText(comparison));
+  if (comparison.incomplete) process.exitCode = 1;
 }
 
 async function reading<T>(folder: string, read: (saved: SavedRun) => T | Promise<T>): Promise<T> {
@@ -110,6 +110,9 @@ export function save(folder: string, flags: Flags & Filters & { format?: ExportF
   const byExtension: Record<string, typeof flags.format> = { ".csv": "csv", ".xml": "junit", ".html": "html" };
   const { out, format = byExtension[extname(out ?? "").toLowerCase()] ?? "jsonl" } = flags;
   return reading(folder, async (saved) => {
+    const unscored = saved.unscored();
+    if (unscored > 0 && !flags.quiet)
+      console.error(`The run is incomplete: ${unscored} of its attempts have no score.`);
     const pieces =
       format === "html"
         ? (await import("../../viewer/export.ts")).exportHtml(saved, filterOf(flags))

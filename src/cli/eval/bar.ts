@@ -18,7 +18,7 @@ interface Bar {
 function statusOf({ total, done, errors, score, spent, secondsLeft }: Progress): string {
   const parts = [
     `${done}/${total}`,
-    score !== undefined && `score ${percent(score)}`,
+    score !== undefined && `score ${percent(score)}${errors > 0 ? " (incomplete)" : ""}`,
     errors > 0 && counted(errors, "error"),
     spent.requests > 0 && cost(spent),
     secondsLeft !== undefined && `${duration(secondsLeft)} left`,

@@ -3,7 +3,7 @@ import { resultOf } from "../../eval/folder/saved.ts";
 import type { Comparison, Flip } from "../../eval/report/compare.ts";
 import type { Summary } from "../../eval/report/summary.ts";
 import { clip } from "../../values/text.ts";
-import type { Usage } from "../../values/usage.ts";
+import { addUsage, type Usage } from "../../values/usage.ts";
 import { type Row, table } from "../table.ts";
 import { counted, oneLine } from "../text.ts";
 
@@ -29,6 +29,8 @@ const listed = (values: Record<string, number>, show: (name: string, value: numb
     .join(", ");
 
 const range = ({ interval }: Summary): string => interval?.map(percent).join(" to ") ?? "";
+const mark = ({ incomplete }: { incomplete: boolean }): string => (incomplete ? " INCOMPLETE" : "");
+const scoreOf = (summary: Summary): string => percent(summary.score) + mark(summary);
 const nameOf = ({ harness, model }: Summary): string => [harness, model].filter(Boolean).join(" · ");
 
 function summaryText(summary: Summary): string {
@@ -40,9 +42,13 @@ function summaryText(summary: Summary): string {
     counted(errors, "error"),
     pending && `${pending} not done`,
   ];
+  const basis = summary.incomplete ? `on ${scored} of ${summary.attempts} attempts` : `on ${summary.tasks} tasks`;
   const rows: (Row | false)[] = [
-    ["score", score === null ? "none" : `${percent(score)}${error} (95%: ${range(summary)}) on ${summary.tasks} tasks`],
-    ["attempts", [...counts, stopped && `${stopped} ended by a limit`].filter(Boolean).join(", ")],
+    [
+      "score",
+      (score === null ? "none" : `${percent(score)}${error} (95%: ${range(summary)}) ${basis}`) + mark(summary),
+    ],
+    ["attempts", [...counts, stopped && `${stopped} that the agent did not finish`].filter(Boolean).join(", ")],
     summary.repeats > 1 && ["pass@k", listed(summary.passAtK, (k, share) => `${k}: ${percent(share)}`)],
     summary.repeats > 1 && ["pass^k", listed(summary.passAllK, (k, share) => `${k}: ${percent(share)}`)],
     ...groups
@@ -53,11 +59,9 @@ function summaryText(summary: Summary): string {
     ["findings", listed(summary.findings, (name, count) => `${name} ${count}`)],
     usage.requests > 0 && ["agent", `${usage.requests} requests, ${cost(usage)}`],
     helperUsage.requests > 0 && ["judge, user", `${helperUsage.requests} requests, ${cost(helperUsage)}`],
-    spent.requests > usage.requests + helperUsage.requests && [
-      "all spent",
-      `${spent.requests} requests, ${cost(spent)}`,
-    ],
+    spent.requests > usage.requests && ["all spent", `${spent.requests} requests, ${cost(spent)}`],
     ["time", duration(summary.seconds)],
+    ...summary.causes.map(({ count, message }) => [`unfinished ×${count}`, clip(message, 400)]),
     ...summary.failures.map(({ count, message, retryable }) => [
       `error ×${count}`,
       `${clip(message, 400)}${retryable ? " (resuming tries again)" : ""}`,
@@ -72,13 +76,13 @@ function summaryText(summary: Summary): string {
 
 export function summariesText(summaries: readonly Summary[]): string {
   const overview = table([
-    ["run", "score", "95%", "scored", "agent"],
+    ["run", "score", "95%", "scored", "cost"],
     ...summaries.map((one) => [
       nameOf(one),
-      percent(one.score),
+      scoreOf(one),
       range(one),
       `${one.scored}/${one.attempts}`,
-      cost(one.usage),
+      cost(one.spent),
     ]),
   ]);
   return [...summaries.map(summaryText), ...(summaries.length > 1 ? [overview] : [])].join("\n\n");
@@ -88,7 +92,7 @@ export function comparisonText(comparison: Comparison): string {
   const { a, b, difference, interval, p, tasks, unpaired, significant, improved, regressed, changes } = comparison;
   const side = (label: string, one: Summary): Row => [
     label,
-    `${percent(one.score)}, ${cost(one.usage)}, ${nameOf(one)}, ${one.out}`,
+    `${scoreOf(one)}, ${cost(one.spent)}, ${nameOf(one)}, ${one.out}`,
   ];
   const flips = (label: string, all: Flip[]): Row => {
     const names = all.slice(0, shownRows).map(({ id, a: was, b: now }) => `${id} (${round(was)} → ${round(now)})`);
@@ -103,15 +107,15 @@ export function comparisonText(comparison: Comparison): string {
     unpaired > 0 && ["left out", `${unpaired} tasks that only one run scored`],
     flips("improved", improved),
     flips("regressed", regressed),
-    ["verdict", `${verdict} (p ${p < 0.001 ? "< 0.001" : `= ${p.toFixed(3)}`})`],
+    ["verdict", `${verdict} (p ${p < 0.001 ? "< 0.001" : `= ${p.toFixed(3)}`})${mark(comparison)}`],
   ]);
 }
 
 export function attemptLine(attempt: Attempt): string {
-  const { id, repeat, score, seconds, usage } = attempt;
+  const { id, repeat, score, seconds, usage, helperUsage } = attempt;
   const partial = score !== undefined && score % 1 !== 0 ? ` (${round(score)})` : "";
   return oneLine(
-    `${id}${repeat ? ` #${repeat + 1}` : ""}: ${resultOf(attempt)}${partial}, ${duration(seconds)}, ${cost(usage)}`,
+    `${id}${repeat ? ` #${repeat + 1}` : ""}: ${resultOf(attempt)}${partial}, ${duration(seconds)}, ${cost(addUsage(usage, helperUsage))}`,
   );
 }
 
@@ -120,7 +124,7 @@ export function attemptText(attempt: Attempt): string {
   const rows = [
     ["answer", answer],
     ["why", clip(explanation, 1000)],
-    ["stopped", stopped],
+    ["stopped", stopped === explanation ? "" : stopped],
     ["error", error ? `${error.stage}: ${error.message}` : ""],
     ...findings.map(({ analyzer, step, blame, message }) => [analyzer, `step ${step} (${blame}): ${message}`]),
   ];

@@ -28,7 +28,7 @@ export interface Attempt {
   metrics?: Record<string, number> | undefined;
   explanation?: string | undefined;
   error?: Failure | undefined;
-  /** Why the agent was stopped early, if it was. */
+  /** Why the agent did not finish, if it did not: a limit, or what it threw. */
   stopped?: string | undefined;
   /** The start and end of the last answer. The outcome has all of it. */
   answer: string;

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { withOptions } from "../../agent/extend.ts";
 import type { Environment } from "../../environment/environment.ts";
+import { type AgentEvent, spentBy } from "../../log/events.ts";
 import type { Model } from "../../models/model.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { untilAborted } from "../../values/signal.ts";
@@ -59,12 +61,22 @@ export class AttemptContext<P extends AnyPlan = AnyPlan> {
       const refusal = spending.refusal();
       if (refusal) throw refusal;
     };
-    const charge = (usage: Usage): void => {
-      this.helperUsage = addUsage(this.helperUsage, usage);
-      spending.charge(usage);
-    };
-    return asker({ model, flag, signal, admit, charge });
+    return asker({ model, flag, signal, admit, charge: this.#charge });
   }
+
+  /** Runs the benchmark's own code, and charges the Lacuna agents that it uses, as a judge for example. */
+  asHelper<T>(work: () => T): T {
+    const onEvent = (event: AgentEvent): void => {
+      const usage = spentBy(event);
+      if (usage) this.#charge(usage);
+    };
+    return withOptions({ onEvent }, work);
+  }
+
+  readonly #charge = (usage: Usage): void => {
+    this.helperUsage = addUsage(this.helperUsage, usage);
+    this.shared.spending.charge(usage);
+  };
 
   prepare(signal: AbortSignal): Promise<PreparedTask> {
     this.#task ??= (async () => {

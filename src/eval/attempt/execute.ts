@@ -12,21 +12,14 @@ import type { HarnessContext, HarnessTask } from "../harness.ts";
 import { lacking, type Plan } from "../request/plan.ts";
 import type { Feature, PreparedTask, RunRecord, RunResult } from "../types.ts";
 import { type Attempt, type Failure, type FullAttempt, failureOf } from "./attempt.ts";
+import { faultBehind, lastOutage, ownFailure } from "./blame.ts";
 import type { AttemptContext } from "./context.ts";
 import { Meter } from "./meter.ts";
-import { asJson, asText, callTool, jsonIn } from "./outcome.ts";
-import type { Spending } from "./spending.ts";
+import { asJson, asText, callTool, isForfeit, jsonIn } from "./outcome.ts";
 
 const graceMs = 5000;
 /** For each of preparing, starting the environment, collecting and grading. */
 const stageSeconds = 2 * 60 * 60;
-
-/** The agent ran out of something, or kept answering invalidly. That is its result, not a fault of the run. */
-function isOwnDoing(error: unknown, spending: Spending): boolean {
-  if (!(error instanceof LacunaError)) return false;
-  if (error.code === "budget") return !spending.refusal();
-  return error.retryable ? error.code === "invalid" : error.code === "limit";
-}
 
 /** Runs a stage of the benchmark's own code, until the run stops or the stage has taken too long. */
 export async function withStageLimit<T>(stop: AbortSignal, work: (signal: AbortSignal) => T | Promise<T>): Promise<T> {
@@ -119,7 +112,7 @@ export class Execution {
     if (needsEnvironment || (hasWorkspace && model !== "none")) await withStageLimit(stop, this.#environment);
 
     await this.#act({ ...shown, id, hasWorkspace, user: this.#user(prepared) }, prepared);
-    if (this.#fault || !collect) return;
+    if (this.#fault || !collect || isForfeit(this.#outcome, plan.tasks.benchmark.part)) return;
     const state = await withStageLimit(stop, async () => asJson(await collect(this.#environment))).catch((error) =>
       this.#fail("environment", error),
     );
@@ -182,17 +175,19 @@ export class Execution {
     const { signal } = this.#controller;
     const outcome = this.#outcome;
     const error = signal.aborted ? signal.reason : this.#result.error;
-    const isOwn = isOwnDoing(error, this.#context.shared.spending);
-    const stopped = isOwn ? messageOf(error) : this.#result.stopped;
-    if (error !== undefined) meter.logFailure(failureOf(this.#fault?.stage ?? "agent", error));
-    if (error !== undefined && !isOwn) this.#fail("agent", error);
-    if (stopped) outcome.stopped = stopped;
+    const overBudget = this.#context.shared.spending.refusal() !== undefined;
+    const fault = faultBehind(error, meter.events, overBudget) ?? lastOutage(meter.events);
+    const ending = fault ?? error;
+    if (ending !== undefined) meter.logFailure(failureOf(this.#fault?.stage ?? "agent", ending));
+    if (fault || (error !== undefined && this.#context.shared.signal.aborted)) this.#fail("agent", ending);
+    if (this.#result.stopped) outcome.stopped = this.#result.stopped;
+    if (error !== undefined && !this.#fault) Object.assign(outcome, ownFailure(error));
     try {
       const answer = asJson(this.#result.answer);
       outcome.text = asText(answer);
       if (answer !== undefined) outcome.answer = schema && typeof answer === "string" ? jsonIn(answer) : answer;
     } catch (cause) {
-      this.#fail("agent", cause);
+      Object.assign(outcome, { stopped: `The agent's answer is no JSON: ${messageOf(cause)}`, threw: true });
     }
   }
 

@@ -1,11 +1,12 @@
 import { LacunaError } from "../../values/errors.ts";
 import { preview } from "../../values/preview.ts";
 import { clip } from "../../values/text.ts";
-import type { Outcome, Score } from "../benchmark.ts";
+import type { Benchmark, Outcome, Score } from "../benchmark.ts";
 import type { Plan } from "../request/plan.ts";
 import { type Attempt, type FullAttempt, failureOf } from "./attempt.ts";
 import { AttemptContext, type PlannedAttempt, type RunContext } from "./context.ts";
 import { Execution, withStageLimit } from "./execute.ts";
+import { isForfeit } from "./outcome.ts";
 import { WorkspaceGone } from "./workspaces.ts";
 
 type Finished = FullAttempt & { outcome: Outcome };
@@ -24,19 +25,40 @@ function scoreOf(given: Score | number | boolean): Pick<Attempt, "score" | "metr
   };
 }
 
+/**
+ * The zero of an agent that did not finish. Its metrics are those that the benchmark gives to no answer at all, where
+ * that takes no judge and no environment, since a mean that left such attempts out would flatter.
+ */
+async function forfeit(context: AttemptContext, { stopped }: Outcome, signal: AbortSignal): Promise<Score> {
+  const refuse = (): Promise<never> => Promise.reject(new Error("The attempt is a zero already."));
+  const tools = { ...context.forBenchmark(signal), judge: refuse, environment: refuse, fresh: refuse };
+  const nothing: Outcome = { text: "", replies: [], calls: [], stopped };
+  try {
+    const { score, metrics } = scoreOf(
+      await context.shared.plan.tasks.benchmark.part.score(context.planned.item, nothing, tools),
+    );
+    return { score: 0, metrics: score === 0 ? metrics : undefined, explanation: stopped };
+  } catch {
+    return { score: 0, explanation: stopped };
+  }
+}
+
 /** Rejects if the run was stopped, its budget is spent, or the scorer needs a workspace that is gone. */
 async function grade(context: AttemptContext, { attempt, outcome }: Finished): Promise<Attempt> {
   const { plan, signal: stop, spending } = context.shared;
   const { score: _, metrics: __, explanation: ___, ...rest } = attempt;
   try {
-    const given = await withStageLimit(stop, (signal) =>
-      plan.tasks.benchmark.part.score(context.planned.item, outcome, {
-        ...context.forBenchmark(signal),
-        judge: context.ask(plan.judge, "--judge", signal),
-        environment: () => context.environment(signal, attempt.usedEnvironment),
-        fresh: (spec, files) => context.workspaces.fresh(spec, files),
-      }),
-    );
+    const { part } = plan.tasks.benchmark;
+    const score = (signal: AbortSignal): ReturnType<Benchmark["score"]> =>
+      isForfeit(outcome, part)
+        ? forfeit(context, outcome, signal)
+        : part.score(context.planned.item, outcome, {
+            ...context.forBenchmark(signal),
+            judge: context.ask(plan.judge, "--judge", signal),
+            environment: () => context.environment(signal, attempt.usedEnvironment),
+            fresh: (spec, files) => context.workspaces.fresh(spec, files),
+          });
+    const given = await withStageLimit(stop, (signal) => context.asHelper(() => score(signal)));
     return { ...rest, ...scoreOf(given), status: "scored", error: undefined };
   } catch (error) {
     stop.throwIfAborted();

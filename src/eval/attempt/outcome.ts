@@ -1,7 +1,12 @@
 import { parsed } from "../../trace/loose.ts";
 import { messageOf } from "../../values/errors.ts";
+import type { Benchmark, Outcome } from "../benchmark.ts";
 import { isRecord } from "../data/records.ts";
 import type { TaskTool, ToolCall } from "../types.ts";
+
+/** Whether the attempt is a zero whatever the agent left, since it did not finish. */
+export const isForfeit = ({ stopped, threw }: Outcome, { scoresUnfinished }: Benchmark): boolean =>
+  threw === true || (stopped !== undefined && !scoresUnfinished);
 
 /** A value as it will be read back, so that the first grading sees what every later one does. */
 export function asJson(value: unknown): unknown {

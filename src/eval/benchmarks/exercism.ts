@@ -46,6 +46,7 @@ export default defineBenchmark({
     size: 142,
     files: [gitHubTree("exercism/problem-specifications", "03f83310ed0547b902d211a05d23b3d74661df02")],
   },
+  scoresUnfinished: true,
   needs: ["confinement"],
   options: timed,
   notes: [

@@ -12,6 +12,7 @@ export default defineBenchmark<HarborTask, HarborOptions>({
     dimension: "coding",
     source: "https://github.com/harbor-framework/harbor",
   },
+  scoresUnfinished: true,
   needs: ["environment"],
   needsFor: ({ steps }) => (steps.length > 1 ? ["user"] : []),
   environment: "docker",

@@ -28,6 +28,7 @@ export default defineBenchmark({
     size: 23,
     files: gitHubFiles(upstream, [...tasks, ...assets]),
   },
+  scoresUnfinished: true,
   needs: ["environment"],
   options: webOptions,
   notes: [

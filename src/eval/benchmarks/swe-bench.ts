@@ -60,6 +60,7 @@ export default defineBenchmark({
       hubFile(repo, revision, sha256, `${name}.parquet`),
     ),
   },
+  scoresUnfinished: true,
   needs: ["environment", "confinement"],
   environment: "docker",
   options: {

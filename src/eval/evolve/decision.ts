@@ -6,6 +6,8 @@ export interface Measure {
   score: number;
   tokens: number;
   usd: number;
+  /** How many of its attempts have no score, and count as 0. */
+  unscored?: number;
 }
 
 /** A later version against an earlier one, on the same tasks. */
@@ -13,6 +15,8 @@ export interface Paired extends PairedDifference {
   tasks: number;
   before: number;
   after: number;
+  /** Whether any of the attempts has no score, and counts as 0. */
+  incomplete?: boolean;
 }
 
 export interface Decision {
@@ -53,7 +57,9 @@ function changes(
 
 export function paired(before: readonly Measure[], after: readonly Measure[]): Paired {
   const difference = pairedDifference(changes(before, after, (a, b) => b.score - a.score));
-  return { tasks: before.length, before: meanOf(before, "score"), after: meanOf(after, "score"), ...difference };
+  const incomplete = [...before, ...after].some(({ unscored }) => unscored);
+  const means = { before: meanOf(before, "score"), after: meanOf(after, "score") };
+  return { tasks: before.length, ...means, ...difference, ...(incomplete && { incomplete }) };
 }
 
 /** One-sided: the chance of so large a gain if there is none. */

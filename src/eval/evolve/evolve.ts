@@ -29,6 +29,8 @@ export interface Evolution {
   candidates: ({ number: number; reason: string } & Omit<Decision, "feedback">)[];
   /** That candidate against the original, on the test split. */
   test: Paired;
+  /** Whether a score here has unscored attempts, which count as 0. */
+  incomplete: boolean;
   spent: Usage;
   /** Whether the agent's file was changed. */
   applied: boolean;
@@ -67,7 +69,9 @@ export async function runEvolution(request: EvolveRequest, options: RunOptions):
     });
     const spent = experiments.spent();
     const texts = { diff: diffOf(state, path), report: reportOf(state, spent) };
-    return { out, accepted: number || null, ...texts, candidates, test: state.test as Paired, spent, applied };
+    const test = state.test as Paired;
+    const incomplete = [test, ...candidates.map(({ validation }) => validation)].some((scores) => scores?.incomplete);
+    return { out, accepted: number || null, ...texts, candidates, test, incomplete, spent, applied };
   } finally {
     await undo.run();
   }

@@ -13,7 +13,7 @@ import { runEval } from "../run.ts";
 import type { RunOptions } from "../runner.ts";
 import { confinedHarness } from "./confined/harness.ts";
 import type { Stage } from "./confined/stage.ts";
-import { isAccepted, type Measure, meanOf } from "./decision.ts";
+import { isAccepted, type Measure } from "./decision.ts";
 import type { State } from "./folder.ts";
 import { evidenceIn, Proposer } from "./proposer.ts";
 import type { Setup } from "./request.ts";
@@ -40,11 +40,12 @@ const isOutage = ({ error }: Attempt): boolean =>
 /** Any other unscored attempt counts as 0, or a candidate could gain by failing on the hard tasks. */
 function measuresOf(attempts: readonly Attempt[], repeats: number): Measure[] {
   const byId = new Map<string, Measure>();
-  for (const { id, score = 0, usage } of attempts) {
+  for (const { id, score = 0, usage, status } of attempts) {
     const measure = byId.get(id) ?? { id, score: 0, tokens: 0, usd: 0 };
     measure.score += score / repeats;
     measure.tokens += tokensOf(usage) / repeats;
     measure.usd += (usage.usd ?? 0) / repeats;
+    if (status !== "scored") measure.unscored = (measure.unscored ?? 0) + 1;
     byId.set(id, measure);
   }
   return [...byId.values()];
@@ -112,15 +113,17 @@ export class RunExperiments implements Experiments {
   async affords(best: Version): Promise<boolean> {
     const { setup, state } = this.#parts;
     const { training, validation, test, protected: guarded } = setup.splits;
-    const measures = await this.measure(best, "training");
+    await this.measure(best, "training");
+    // Not the measures, which leave out the judge and the simulated user.
+    const [spent, made] = reading(this.#folder(best, "training"), (run) => [run.totals().spent, run.count()] as const);
     const unmeasured = this.#measures.has(this.#folder(best, "validation")) || best.number > 0 ? 1 : 2;
     const tasks = training.length + unmeasured * (validation.length + guarded.length) + 2 * test.length;
     const attempts = tasks * (setup.run.repeats ?? 1);
     const rounds = Math.max(1, state.history.length);
     const { tokens = Infinity, usd = Infinity } = this.#left();
     return (
-      attempts * meanOf(measures, "tokens") + tokensOf(state.proposing) / rounds < tokens &&
-      attempts * meanOf(measures, "usd") + (state.proposing.usd ?? 0) / rounds < usd
+      (attempts * tokensOf(spent)) / made + tokensOf(state.proposing) / rounds < tokens &&
+      (attempts * (spent.usd ?? 0)) / made + (state.proposing.usd ?? 0) / rounds < usd
     );
   }
 

@@ -10,6 +10,8 @@ const cell = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, " ").replac
 
 const points = (share: number): string => `${share < 0 ? "" : "+"}${(share * 100).toFixed(1)}`;
 
+const mark = ({ incomplete }: Paired): string => (incomplete ? " (incomplete: unscored attempts count as 0)" : "");
+
 function change({ before, after, difference, interval: [low, high] }: Paired): string {
   return `${percent(before)} to ${percent(after)}, ${points(difference)} points (95% interval ${points(low)} to ${points(high)})`;
 }
@@ -24,7 +26,7 @@ export function diffOf(state: State, path: string): string {
 
 function row({ number, reason, verdict }: Round): string {
   const { result = "being tried", why = "", validation } = verdict ?? {};
-  return `| ${[number, cell(reason), result, validation ? change(validation) : "", cell(why)].join(" | ")} |`;
+  return `| ${[number, cell(reason), result, validation ? change(validation) + mark(validation) : "", cell(why)].join(" | ")} |`;
 }
 
 export function reportOf(state: State, spent: Usage): string {
@@ -33,7 +35,8 @@ export function reportOf(state: State, spent: Usage): string {
   const { number } = bestOf(state);
   const sizes = Object.entries(splits as Record<Split, string[]>).map(([name, ids]) => `${ids.length} ${name}`);
   const scored =
-    test && `${number ? change(test) : `${percent(test.before)} for the original`}, on ${test.tasks} tasks`;
+    test &&
+    `${number ? change(test) : `${percent(test.before)} for the original`}, on ${test.tasks} tasks${mark(test)}`;
   const lines = [
     `# Evolution of ${agent}`,
     "",

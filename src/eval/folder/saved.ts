@@ -126,6 +126,12 @@ export class SavedRun implements Disposable {
     return this.#large("trajectory", attempt) as FullAttempt["trajectory"];
   }
 
+  /** How many of the run's attempts have no score, with those that were never begun. */
+  unscored(): number {
+    const { tasks, repeats } = this.manifest;
+    return tasks * repeats - this.count({ result: "pass" }) - this.count({ result: "fail" });
+  }
+
   totals(): Totals {
     return this.note<Totals>("totals") ?? { spent: noUsage, seconds: 0 };
   }

@@ -19,6 +19,8 @@ export interface Comparison extends PairedDifference {
   tasks: number;
   /** The tasks that only one of the runs scored. */
   unpaired: number;
+  /** Whether either run has unscored attempts. */
+  incomplete: boolean;
   /** Whether the difference has a `p` below 0.05. */
   significant: boolean;
   improved: Flip[];
@@ -50,9 +52,11 @@ export function compareRuns(folderA: string, folderB: string): Comparison {
   }
   if (paired.length === 0) throw new LacunaError("invalid", `No task is scored in both ${a.folder} and ${b.folder}.`);
   const difference = pairedDifference(paired);
+  const sides = { a: summaryOf(a), b: summaryOf(b) };
   return {
+    incomplete: sides.a.incomplete || sides.b.incomplete,
     ...{ tasks: paired.length, unpaired: onlyB + before.size - paired.length, ...difference },
-    ...{ significant: difference.p < 0.05, improved, regressed, a: summaryOf(a), b: summaryOf(b) },
+    ...{ significant: difference.p < 0.05, improved, regressed, ...sides },
     changes: differences(a.manifest.identity, b.manifest.identity).map((line) => line.trim()),
   };
 }

@@ -57,5 +57,8 @@ export async function conclude(
 /** The summary that the run wrote when it last ended or, while the run goes on or after a crash, one of what is saved. */
 export function summaryOf(run: SavedRun): Summary {
   const path = join(run.folder, "summary.json");
-  return existsSync(path) ? { ...JSON.parse(readFileSync(path, "utf8")), out: run.folder } : summarize(run);
+  if (!existsSync(path)) return summarize(run);
+  const saved = JSON.parse(readFileSync(path, "utf8"));
+  // The first release wrote neither `causes` nor `incomplete`.
+  return { causes: [], ...saved, incomplete: saved.scored < saved.attempts, out: run.folder };
 }

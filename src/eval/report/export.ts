@@ -2,7 +2,9 @@ import { stringify } from "csv-stringify/sync";
 import { z } from "zod";
 import { checkOptions } from "../../values/options.ts";
 import { clip } from "../../values/text.ts";
+import { addUsage } from "../../values/usage.ts";
 import type { Attempt } from "../attempt/attempt.ts";
+import { tokensOf } from "../attempt/spending.ts";
 import { type AttemptFilter, attemptFilter, resultOf, type SavedRun } from "../folder/saved.ts";
 
 export type ExportFormat = "jsonl" | "atif" | "csv" | "junit";
@@ -16,8 +18,9 @@ export function exportRun(run: SavedRun, format: ExportFormat, filter: AttemptFi
 }
 
 function* jsonl(run: SavedRun, filter: AttemptFilter): Iterable<string> {
+  const runIncomplete = run.unscored() > 0;
   for (const attempt of run.attempts(filter))
-    yield `${JSON.stringify({ ...attempt, outcome: run.outcome(attempt) })}\n`;
+    yield `${JSON.stringify({ ...attempt, outcome: run.outcome(attempt), ...(runIncomplete && { runIncomplete }) })}\n`;
 }
 
 function* atif(run: SavedRun, filter: AttemptFilter): Iterable<string> {
@@ -40,6 +43,7 @@ function cell(value: string): string {
 }
 
 function* csv(run: SavedRun, filter: AttemptFilter): Iterable<string> {
+  const state = run.unscored() > 0 ? "incomplete" : "complete";
   const columns: Record<string, (attempt: Attempt) => string | number | undefined> = {
     id: ({ id }) => id,
     group: ({ group }) => group,
@@ -55,6 +59,10 @@ function* csv(run: SavedRun, filter: AttemptFilter): Iterable<string> {
     outputTokens: ({ usage }) => usage.outputTokens,
     usd: ({ usage }) => usage.usd,
     seconds: ({ seconds }) => seconds,
+    helperTokens: ({ helperUsage }) => tokensOf(helperUsage),
+    helperUsd: ({ helperUsage }) => helperUsage.usd,
+    totalUsd: ({ usage, helperUsage }) => addUsage(usage, helperUsage).usd,
+    run: () => state,
   };
   // Without the mark, Excel reads UTF-8 as a code page.
   yield `\ufeff${Object.keys(columns).join(",")}\r\n`;
@@ -74,10 +82,17 @@ function* junit(run: SavedRun, filter: AttemptFilter): Iterable<string> {
   const { benchmark, harness, model, repeats } = run.manifest;
   const count = (result: AttemptFilter["result"]): number =>
     (filter.result ?? result) === result ? run.count({ ...filter, result }) : 0;
-  const counts = `tests="${run.count(filter)}" failures="${count("fail")}" errors="${count("error")}"`;
+  const unscored = run.unscored();
+  // Attempts that were never finished are one more error, or a CI server would show a run that was cut short as green.
+  const cutShort = Number(unscored > run.count({ result: "error" }));
+  const counts = `tests="${run.count(filter) + cutShort}" failures="${count("fail")}" errors="${count("error") + cutShort}"`;
+  const incomplete = `The run is incomplete: ${unscored} of its attempts have no score.`;
   const name = xml([benchmark, harness, model].filter(Boolean).join(" "));
   yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites ${counts}>\n`;
   yield `<testsuite name="${name}" ${counts} skipped="${count("ungraded")}" time="${run.totals().seconds}">\n`;
+  if (unscored > 0) yield `<properties><property name="incomplete" value="${incomplete}"/></properties>\n`;
+  if (cutShort)
+    yield `<testcase classname="${xml(benchmark)}" name="The whole run"><error message="${incomplete}"/></testcase>\n`;
   for (const attempt of run.attempts(filter)) {
     const { id, group, repeat, seconds, score, explanation = "", answer, error } = attempt;
     const inner = {

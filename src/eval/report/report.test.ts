@@ -1,5 +1,6 @@
 import { parse } from "csv-parse/sync";
 import fc from "fast-check";
+import { LacunaError } from "lacuna";
 import { exportRun, runEval } from "lacuna/eval";
 import { expect, test } from "vitest";
 import { doubled, doubling, harnessOf, saved } from "../../../test/support/eval.ts";
@@ -68,7 +69,9 @@ test("swapping two runs mirrors their difference", () => {
 test("attempts are read in pages, by result and by finding", async () => {
   const harness = harnessOf(async ({ id, prompt }, { log }) => {
     log({ type: "task", text: prompt });
-    return id.endsWith("00") ? { error: new Error("broken") } : { answer: id.endsWith("7") ? "no" : doubled(prompt) };
+    return id.endsWith("00")
+      ? { error: new LacunaError("provider", "down") }
+      : { answer: id.endsWith("7") ? "no" : doubled(prompt) };
   });
   const sevens = {
     name: "77",

@@ -19,6 +19,8 @@ export interface Summary {
   pending: number;
   /** The share of attempts that are scored. */
   coverage: number;
+  /** Whether any attempt is unscored, so that the figures cover only a part of the run. */
+  incomplete: boolean;
   /** From 0 to 1: the mean over tasks of each one's scored attempts. Null if nothing is scored. */
   score: number | null;
   /** Over tasks, since the repeats of one task are not independent. */
@@ -31,8 +33,10 @@ export interface Summary {
   passAllK: Record<number, number>;
   groups: Record<string, { tasks: number; score: number; stderr: number | null }>;
   metrics: Record<string, number>;
-  /** How many scored attempts were ended by a limit. */
+  /** In how many scored attempts the agent did not finish, since it threw or reached a limit. */
   stopped: number;
+  /** The commonest reasons for that. */
+  causes: { message: string; count: number }[];
   /** How many attempts each analyzer flagged. */
   findings: Record<string, number>;
   /** The commonest errors. */
@@ -89,11 +93,20 @@ class Table extends Map<string | number, Moments> {
 const mostFailures = 5;
 const mostMessages = 1000;
 
+function tally<T extends { message: string }>(counts: Map<string, T & { count: number }>, one: T): void {
+  const count = (counts.get(one.message)?.count ?? 0) + 1;
+  if (count > 1 || counts.size < mostMessages) counts.set(one.message, { ...one, count });
+}
+
+const commonest = <T extends { count: number }>(counts: Map<string, T>): T[] =>
+  [...counts.values()].sort((a, b) => b.count - a.count).slice(0, mostFailures);
+
 /** Reads the run once, a page at a time. */
 export function summarize(run: SavedRun): Summary {
   const { benchmark, harness, model, environment, tasks, repeats, notes } = run.manifest;
   const [metrics, findings, groups, atK, allK] = [new Table(), new Table(), new Table(), new Table(), new Table()];
   const failures = new Map<string, Summary["failures"][number]>();
+  const causes = new Map<string, Summary["causes"][number]>();
   const sums = { scored: 0, errors: 0, stopped: 0, usage: noUsage, helperUsage: noUsage, agentSeconds: 0 };
 
   function* counted(): Generator<Attempt> {
@@ -103,13 +116,14 @@ export function summarize(run: SavedRun): Summary {
       sums.helperUsage = addUsage(sums.helperUsage, attempt.helperUsage);
       sums.agentSeconds += attempt.seconds;
       if (status === "scored") sums.scored++;
-      if (status === "scored" && attempt.stopped) sums.stopped++;
+      if (status === "scored" && attempt.stopped) {
+        tally(causes, { message: attempt.stopped });
+        sums.stopped++;
+      }
       for (const [name, value] of Object.entries(attempt.metrics ?? {})) metrics.add(name, value);
       for (const name of new Set(attempt.findings.map(({ analyzer }) => analyzer))) findings.add(name, 1);
       if (error) {
-        const { message, retryable } = error;
-        const count = (failures.get(message)?.count ?? 0) + 1;
-        if (count > 1 || failures.size < mostMessages) failures.set(message, { message, count, retryable });
+        tally(failures, { message: error.message, retryable: error.retryable });
         sums.errors++;
       }
       yield attempt;
@@ -137,14 +151,14 @@ export function summarize(run: SavedRun): Summary {
   const meanOf = ({ mean }: Moments): number => mean;
   return {
     ...{ out: run.folder, benchmark, harness, model, environment, tasks, repeats, attempts, scored, errors },
-    ...{ pending: attempts - scored - errors, coverage: scored / attempts },
+    ...{ pending: attempts - scored - errors, coverage: scored / attempts, incomplete: scored < attempts },
     ...{ score: scored ? overall.mean : null, stderr: overall.stderr },
     interval: scored ? meanInterval(overall, binary) : null,
     ...{ passAtK: atK.each(meanOf), passAllK: allK.each(meanOf) },
     groups: groups.each(({ n, mean, stderr }) => ({ tasks: n, score: mean, stderr })),
     metrics: metrics.each(meanOf),
     findings: findings.each(({ n }) => n),
-    failures: [...failures.values()].sort((a, b) => b.count - a.count).slice(0, mostFailures),
+    ...{ failures: commonest(failures), causes: commonest(causes) },
     ...{ ...rest, ...run.totals(), agentSeconds: Math.round(agentSeconds * 1000) / 1000, notes },
   };
 }

@@ -143,8 +143,8 @@ test("a user's method takes a case's arguments, a factory gets the environment, 
     score: 1,
   });
   expect(await run("Counter.fail", { input: "a", expected: 3 })).toMatchObject({
-    errors: 1,
-    failures: [{ retryable: false }],
+    score: 0,
+    causes: [{ message: expect.stringContaining("The agent threw") }],
   });
   await expect(run("Counter.sub", { input: "a", expected: 3 })).rejects.toThrow(/has no method sub/);
 });

@@ -1,7 +1,7 @@
 import { dot, plot, ruleX, text } from "@observablehq/plot";
 
 export interface Point {
-  id: string;
+  label: string;
   link: string;
   cost: number;
   score: number;
@@ -24,7 +24,14 @@ export function chart(points: Point[], priced: boolean, width: number): Element 
     marks: [
       ruleX(points, { x: "cost", y1: "low", y2: "high", stroke: "var(--accent)", strokeOpacity: 0.4, strokeWidth: 3 }),
       dot(points, { ...place, r: 5, fill: "var(--accent)" }),
-      text(points, { ...place, text: "id", dx: 10, textAnchor: "start", stroke: "var(--panel)", fill: "var(--text)" }),
+      text(points, {
+        ...place,
+        text: "label",
+        dx: 10,
+        textAnchor: "start",
+        stroke: "var(--panel)",
+        fill: "var(--text)",
+      }),
     ],
   });
 }

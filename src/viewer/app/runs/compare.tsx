@@ -10,7 +10,7 @@ import { href } from "../route.ts";
 import { Section, Some, TurnContent } from "../trace/content.tsx";
 import { titleOf } from "../trace/log.ts";
 import { Verdict } from "./attempt.tsx";
-import { Score, setupOf } from "./score.tsx";
+import { Incomplete, Score, setupOf } from "./score.tsx";
 import { logOf } from "./steps.ts";
 
 /** `against` is A, and `source` is B. */
@@ -54,8 +54,9 @@ function Runs({ source, against }: Query): JSX.Element {
             {significant ? `B is ${difference > 0 ? "better" : "worse"}` : "No clear difference"}: {points(difference)}{" "}
             points.
           </b>{" "}
-          95% interval {interval.map(points).join(" to ")}, {p < 0.001 ? "p < 0.001" : `p = ${p.toFixed(3)}`}, over{" "}
-          {counted(tasks, "paired task")}. {number(improved.length)} improved and {number(regressed.length)} regressed.
+          <Incomplete of={data} /> 95% interval {interval.map(points).join(" to ")},{" "}
+          {p < 0.001 ? "p < 0.001" : `p = ${p.toFixed(3)}`}, over {counted(tasks, "paired task")}.{" "}
+          {number(improved.length)} improved and {number(regressed.length)} regressed.
           {unpaired > 0 && ` Only one run scored ${counted(unpaired, "other task")}.`}
         </p>
         {changes.length > 0 && (

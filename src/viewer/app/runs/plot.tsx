@@ -7,13 +7,14 @@ import type { Point } from "./chart.ts";
 /** Score against the cost of an attempt or, if a run has no price or all are free, against its tokens. */
 export function CostPlot({ runs }: { runs: { id: string; summary: Summary }[] }): JSX.Element | null {
   const element = useRef<HTMLDivElement>(null);
-  const costs = runs.filter(({ summary }) => summary.score !== null).map(({ summary }) => summary.usage.usd);
+  const costs = runs.filter(({ summary }) => summary.score !== null).map(({ summary }) => summary.spent.usd);
   const priced = !costs.includes(undefined) && costs.some(Boolean);
-  const points = runs.flatMap(({ id, summary: { score, interval, usage, scored, errors } }): Point[] => {
+  const points = runs.flatMap(({ id, summary: { score, interval, spent, scored, errors, incomplete } }): Point[] => {
     if (score === null) return [];
     const [low, high] = interval ?? [score, score];
-    const cost = (priced ? (usage.usd ?? 0) : usage.inputTokens + usage.outputTokens) / (scored + errors);
-    return [{ id, link: href({ source: id }), cost, score, low: Math.max(low, 0), high: Math.min(high, 1) }];
+    const cost = (priced ? (spent.usd ?? 0) : spent.inputTokens + spent.outputTokens) / (scored + errors);
+    const label = incomplete ? `${id} (incomplete)` : id;
+    return [{ label, link: href({ source: id }), cost, score, low: Math.max(low, 0), high: Math.min(high, 1) }];
   });
   useEffect(() => {
     // Setting the library up takes a while, so other pages are spared it.

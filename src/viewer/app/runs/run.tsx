@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import type { Summary } from "../../../eval/report/summary.ts";
+import { addUsage, type Usage } from "../../../values/usage.ts";
 import type { AttemptRow, Query } from "../../api.ts";
 import { useRead } from "../backend.ts";
 import { exported } from "../exported.ts";
@@ -12,6 +13,8 @@ import { type Column, Table, Total } from "../parts/table.tsx";
 import { encode } from "../route.ts";
 import { ResultBadge } from "./attempt.tsx";
 import { Score, setupOf } from "./score.tsx";
+
+const usedBy = ({ usage, helperUsage }: AttemptRow): Usage => addUsage(usage, helperUsage);
 
 const columns = (repeats: number): Column<AttemptRow>[] => [
   {
@@ -41,8 +44,13 @@ const columns = (repeats: number): Column<AttemptRow>[] => [
       )),
   },
   { title: "Score", width: "50px", numeric: true, cell: ({ score }) => score !== undefined && number(score) },
-  { title: "Tokens", width: "60px", numeric: true, cell: ({ usage }) => short(usage.inputTokens + usage.outputTokens) },
-  { title: "Cost", width: "70px", numeric: true, cell: ({ usage }) => dollars(usage.usd) },
+  {
+    title: "Tokens",
+    width: "60px",
+    numeric: true,
+    cell: (row) => short(usedBy(row).inputTokens + usedBy(row).outputTokens),
+  },
+  { title: "Cost", width: "70px", numeric: true, cell: (row) => dollars(usedBy(row).usd) },
   { title: "Time", width: "66px", numeric: true, cell: ({ seconds }) => duration(seconds * 1000) },
 ];
 

@@ -7,7 +7,7 @@ import { dollars, number, percent } from "../format.ts";
 import { Waiting } from "../parts/states.tsx";
 import { go, href } from "../route.ts";
 import { CostPlot } from "./plot.tsx";
-import { intervalOf, Whisker } from "./score.tsx";
+import { Incomplete, intervalOf, Whisker } from "./score.tsx";
 
 interface Run {
   id: string;
@@ -104,7 +104,7 @@ function Benchmark({ name, runs }: { name: string; runs: { id: string; summary: 
                 <td>{summary.harness}</td>
                 <td>{summary.model}</td>
                 <td class="numeric">
-                  <b>{summary.score === null ? "–" : percent(summary.score)}</b>
+                  <b>{summary.score === null ? "–" : percent(summary.score)}</b> <Incomplete of={summary} />
                 </td>
                 <td>
                   <Whisker summary={summary} />
@@ -113,7 +113,7 @@ function Benchmark({ name, runs }: { name: string; runs: { id: string; summary: 
                 <td class="numeric">
                   {number(summary.scored)} of {number(summary.attempts)}
                 </td>
-                <td class="numeric">{dollars(summary.usage.usd)}</td>
+                <td class="numeric">{dollars(summary.spent.usd)}</td>
               </tr>
             ))}
         </tbody>

@@ -7,6 +7,11 @@ export const setupOf = ({ benchmark, harness, model }: Summary): string =>
   [benchmark, harness, model].filter(Boolean).join(" · ");
 export const intervalOf = ({ interval }: Summary): string => interval?.map(percent).join(" to ") ?? "";
 
+/** Goes beside every score that leaves attempts out. */
+export function Incomplete({ of }: { of: { incomplete: boolean } }): JSX.Element | null {
+  return of.incomplete ? <span class="badge warn">incomplete</span> : null;
+}
+
 /** The score and its interval, on a scale from 0 to 100%. */
 export function Whisker({ summary }: { summary: Summary }): JSX.Element | null {
   const { score, interval } = summary;
@@ -21,7 +26,7 @@ export function Whisker({ summary }: { summary: Summary }): JSX.Element | null {
 }
 
 export function Score({ summary }: { summary: Summary }): JSX.Element {
-  const { score, scored, attempts, errors, pending, repeats, usage, seconds, metrics } = summary;
+  const { score, scored, attempts, errors, pending, repeats, spent, helperUsage, stopped, seconds, metrics } = summary;
   const atK = (label: string, shares: Record<number, number>): [string, string | false] => [
     `${label}${repeats}`,
     repeats > 1 && shares[repeats] !== undefined && percent(shares[repeats]),
@@ -30,6 +35,7 @@ export function Score({ summary }: { summary: Summary }): JSX.Element {
     <div class="scores">
       <div class="score">
         <strong>{score === null ? "No score" : percent(score)}</strong>
+        <Incomplete of={summary} />
         <span class="muted small">{summary.interval && `95% interval: ${intervalOf(summary)}`}</span>
         <Whisker summary={summary} />
       </div>
@@ -37,11 +43,13 @@ export function Score({ summary }: { summary: Summary }): JSX.Element {
         of={[
           ["Scored", `${number(scored)} of ${number(attempts)}`],
           ["Errors", errors > 0 && number(errors)],
+          ["Unfinished", stopped > 0 && number(stopped)],
           ["Pending", pending > 0 && number(pending)],
           atK("pass@", summary.passAtK),
           atK("pass^", summary.passAllK),
-          ["Tokens", short(usage.inputTokens + usage.outputTokens)],
-          ["Cost", usage.usd !== undefined && dollars(usage.usd)],
+          ["Tokens", short(spent.inputTokens + spent.outputTokens)],
+          ["Cost", spent.usd !== undefined && dollars(spent.usd)],
+          ["Of that, judge and user", helperUsage.usd !== undefined && dollars(helperUsage.usd)],
           ["Time", duration(seconds * 1000)],
           ...Object.entries(metrics)
             .slice(0, 12)
