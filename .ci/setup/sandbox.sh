@@ -1,6 +1,6 @@
 # bubblewrap for confined cells and environments. Podman and a local image for the container tests.
 
-apt_install bubblewrap curl util-linux podman runc
+apt_install bubblewrap curl util-linux podman runc slirp4netns
 
 # The default limits are more than a machine that is itself a container may grant.
 printf '%s\n' '[containers]' 'default_ulimits=["nofile=1024:20000","nproc=4096:4096"]' '[engine]' 'runtime="runc"' \

@@ -13,6 +13,11 @@ export function isLoopback(host: string): boolean {
   return host === "localhost" || host === "::1" || (isIP(host) === 4 && host.startsWith("127."));
 }
 
+/** The ports that a list of hosts names on the loopback. */
+export function loopbackPorts(hosts: readonly string[]): number[] {
+  return rulesOf(hosts).flatMap(({ host, port }) => (isLoopback(host) && port ? [port] : []));
+}
+
 const privateRanges =
   "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 192.168.0.0/16 " +
   "198.18.0.0/15 224.0.0.0/3 ::/96 64:ff9b::/32 2001::/32 2002::/16 fc00::/7 fe80::/9 ff00::/8";
@@ -72,5 +77,19 @@ export function createGate(hosts: readonly string[], approve?: ApproveHost, reso
     );
     if (addresses.length > 0) return addresses;
     throw new LacunaError("invalid", `${host} leads to a private address, which must itself be on the allowed list.`);
+  };
+}
+
+/** Lets everything through but this machine's loopback, of which only `hosts` can be reached. */
+export function createOutboundGate(hosts: readonly string[], resolve = resolveName): Gate {
+  const listed = createGate(hosts, undefined, resolve);
+  // A connection to the unspecified address arrives on the loopback too.
+  const loopback = new BlockList();
+  for (const address of ["0.0.0.0", "127.0.0.0"]) loopback.addSubnet(address, 8);
+  loopback.addSubnet("::", 127, "ipv6");
+  return async (host, port) => {
+    const addresses = isIP(host) ? [host] : await resolve(host);
+    const outside = addresses.filter((address) => !loopback.check(address, family(address)));
+    return outside.length > 0 ? outside : listed(host, port);
   };
 }

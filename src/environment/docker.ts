@@ -32,14 +32,14 @@ async function start(options: DockerOptions, defer: Defer): Promise<Backend> {
   const mounts = [...(workspace && !options.overlay ? [workspace] : []), ...resolveMounts(options.mounts)];
   const engine = await findEngine(options.engine ?? process.env.LACUNA_ENGINE);
   const image = options.image ?? (await build(engine, options.dockerfile ?? ""));
-  const route = await openRoute(options, defer);
+  const route = await openRoute(routed(options), defer, options.network === "outbound");
   const node = route && relayNode();
   const name = `lacuna-${randomUUID()}`;
   const workdir = workspace?.to ?? options.workdir;
   const enter = workdir ? `mkdir -p ${quote(workdir)} && cd ${quote(workdir)} || exit\n` : "";
   const container = client(engine, [
     ...["run", "--rm", "-i", "--name", name, "--label", "lacuna", "--security-opt", "no-new-privileges"],
-    ...["--network", options.network === "open" ? "host" : "none", "--cap-drop", "NET_RAW", ...capFlags(options.caps)],
+    ...[...networkFlags(options), "--cap-drop", "NET_RAW", ...capFlags(options.caps)],
     // Podman would pass on the host's proxy variables, which can hold a password.
     ...(basename(engine).includes("podman") ? ["--http-proxy=false"] : []),
     ...[...mounts, ...(route && node ? [route.mount, ...node.mounts] : [])].flatMap(mountFlag),
@@ -82,6 +82,16 @@ async function build(engine: string, dockerfile: string): Promise<string> {
   return output.trim().split("\n").at(-1) ?? "";
 }
 
+/** With no flag, the engine gives a container a network of its own and a way out. */
+function networkFlags({ network }: DockerOptions): string[] {
+  return network === "outbound" ? [] : ["--network", network === "open" ? "host" : "none"];
+}
+
+/** The relay is this machine's Node, so elsewhere than on Linux no server is published, and `publish` hears of none. */
+function routed({ publish, ...options }: DockerOptions): DockerOptions {
+  return process.platform === "linux" ? { ...options, publish } : options;
+}
+
 function capFlags({ memoryMb, processes }: Caps = {}): string[] {
   return [
     ...(memoryMb ? [`--memory=${memoryMb}m`, `--memory-swap=${memoryMb}m`] : []),
@@ -98,7 +108,7 @@ function mountFlag({ from, to, write }: Required<Mount>): string[] {
 
 function relayNode(): PortableNode {
   if (process.platform !== "linux") {
-    throw new LacunaError("unsupported", 'A list of hosts in docker() needs a Linux host. Use "off" or "open".');
+    throw new LacunaError("unsupported", "In docker(), a list of hosts and `hostPorts` need a Linux host.");
   }
   return portableNode();
 }

@@ -80,6 +80,9 @@ export type Network = "off" | "open" | readonly string[];
 /** Decides on a host that is not listed. `method` is `network.connect` and `args` is `[host, port]`. Only `true` allows. */
 export type ApproveHost = (request: { id: string; method: string; args: unknown[] }) => unknown;
 
+/** `port` is the one inside. `url` has the same one, if the host had it free. */
+export type Publish = (server: { port: number; url: string }) => void;
+
 export interface Caps {
   /**
    * In `docker`, for the whole container. In `sandbox`, for each process and again for the files kept in memory; there
@@ -118,8 +121,12 @@ export interface ConfinedOptions {
   mounts?: readonly Mount[];
   /** Variables for every command. None of the host's are passed on. */
   env?: Readonly<Record<string, string>>;
-  /** Default: `off`. */
-  network?: Network;
+  /** `outbound` is a network of its own, from which all is reached but the host's loopback. Default: `off`. */
+  network?: Network | "outbound";
+  /** Ports of the host's 127.0.0.1 that appear on the same port inside, whatever the network. */
+  hostPorts?: readonly number[];
+  /** Shows on the host's loopback each port that a command listens on, and is told where. Default: none is shown. */
+  publish?: Publish;
   /** Asked once for each host and port that the `network` list lacks. */
   approve?: ApproveHost;
   /** Default: none. */

@@ -8,7 +8,7 @@ import type { Mount, SandboxOptions } from "./environment.ts";
 import { type Defer, quote, realPath, scratchFolder } from "./host.ts";
 import type { Backend } from "./lazy.ts";
 import { resolveMounts, resolveWorkspace } from "./mounts.ts";
-import { proxyVariables } from "./network.ts";
+import { listOf, proxyVariables } from "./network.ts";
 import { startSupervisor, supervisorCommand } from "./supervisor.ts";
 import { toolchains } from "./visible.ts";
 
@@ -21,7 +21,9 @@ export function loadSeatbelt(): Promise<Seatbelt> {
   );
 }
 
-type Policy = Pick<SandboxOptions, "network" | "approve" | "hide"> & { mounts: readonly Required<Mount>[] };
+type Policy = Pick<SandboxOptions, "network" | "approve" | "hide" | "hostPorts"> & {
+  mounts: readonly Required<Mount>[];
+};
 
 /** Starts the proxy if one is needed, and gives a function that wraps a shell command in the policy. */
 export async function seatbelt(
@@ -30,10 +32,13 @@ export async function seatbelt(
 ): Promise<{ wrap(command: string): string[]; proxyPort?: number }> {
   const { wrapCommandWithSandboxMacOS } = await loadSeatbelt();
   const { network, mounts } = policy;
+  // macOS has one network for all, so `outbound` is `open` there.
+  const isOpen = network === "open" || network === "outbound";
+  const hosts = isOpen ? undefined : listOf(policy);
   let proxyPort: number | undefined;
-  if (typeof network === "object") {
+  if (hosts) {
     const { createProxy } = await import("./proxy.ts");
-    const proxy = createProxy(createGate(network, policy.approve), defer).listen(0, "127.0.0.1");
+    const proxy = createProxy(createGate(hosts, policy.approve), defer).listen(0, "127.0.0.1");
     await once(proxy, "listening");
     proxyPort = (proxy.address() as AddressInfo).port;
   }
@@ -43,7 +48,7 @@ export async function seatbelt(
     const wrapped = wrapCommandWithSandboxMacOS({
       command,
       binShell: "sh",
-      needsNetworkRestriction: network !== "open",
+      needsNetworkRestriction: !isOpen,
       httpProxyPort: proxyPort,
       readConfig: { denyOnly: [...personal, ...hidden], allowWithinDeny: mounts.map((mount) => mount.from) },
       writeConfig: {

@@ -1,39 +1,54 @@
-// A confined environment has a loopback of its own and nothing else. Its one way out is the proxy's Unix socket.
+// A confined environment has a loopback of its own. Unix sockets link it to the host: the proxy's, and the publisher's.
 import { once } from "node:events";
 import { join } from "node:path";
-import { createGate, isLoopback } from "./allow-list.ts";
+import { createGate, createOutboundGate, isLoopback } from "./allow-list.ts";
 import type { ConfinedOptions, Mount } from "./environment.ts";
 import { callSource, type Defer, scratchFolder } from "./host.ts";
+import { openPublisher } from "./publish.ts";
 import { rulesOf } from "./rule.ts";
 
-export const proxySocket = "/.lacuna/net/proxy.sock";
+const sockets = "/.lacuna/net";
+export const proxySocket = `${sockets}/proxy.sock`;
 const proxyPort = 31280;
 
-type Policy = Pick<ConfinedOptions, "network" | "approve">;
+type Policy = Pick<ConfinedOptions, "network" | "approve" | "hostPorts" | "publish">;
 
 export interface Route {
-  /** The folder that holds the proxy's socket. */
+  /** The folder that holds the sockets. */
   mount: Required<Mount>;
   /** Source for a Node process inside, which serves the proxy and the listed loopback ports over TCP. */
   relay: string;
   env: Record<string, string>;
 }
 
-/** Starts the proxy, if the policy needs one. */
-export async function openRoute({ network, approve }: Policy, defer: Defer): Promise<Route | undefined> {
-  if (typeof network !== "object") return undefined;
-  const { createProxy } = await import("./proxy.ts");
+/** The hosts that a policy names. Undefined if it has no list. */
+export function listOf({ network = "off", hostPorts = [] }: Policy): readonly string[] | undefined {
+  if (network === "open" || (typeof network === "string" && hostPorts.length === 0)) return undefined;
+  return [...(typeof network === "string" ? [] : network), ...hostPorts.map((port) => `127.0.0.1:${port}`)];
+}
+
+/** Starts what the policy needs on the host, if anything. `isRouted` says that packets have a way out of their own. */
+export async function openRoute(policy: Policy, defer: Defer, isRouted = false): Promise<Route | undefined> {
+  const { network, publish } = policy;
+  const hosts = listOf(policy) ?? (network === "outbound" && !isRouted ? [] : undefined);
+  if (network === "open" || !(hosts || publish)) return undefined;
   const folder = scratchFolder(defer);
-  await once(createProxy(createGate(network, approve), defer).listen(join(folder, "proxy.sock")), "listening");
-  const loopback = rulesOf(network).filter((rule) => isLoopback(rule.host));
+  const route: Route = { mount: { from: folder, to: sockets, write: false }, relay: "", env: {} };
+  if (publish) {
+    const socket = { path: join(folder, "publish.sock"), inside: `${sockets}/publish.sock` };
+    route.relay += await openPublisher(socket, publish, defer);
+  }
+  if (!hosts) return route;
+
+  const { createProxy } = await import("./proxy.ts");
+  const gate = network === "outbound" ? createOutboundGate(hosts) : createGate(hosts, policy.approve);
+  await once(createProxy(gate, defer).listen(join(folder, "proxy.sock")), "listening");
+  const loopback = rulesOf(hosts).filter((rule) => isLoopback(rule.host));
   const forwards = loopback.flatMap(({ host, port }) => (port ? [{ host, port }] : []));
+  route.relay += callSource(relayMain, { proxySocket, proxyPort, forwards });
   // Loopback stays the environment's own, unless all of the host's ports were allowed.
-  const direct = forwards.length === loopback.length ? "localhost,127.0.0.1,::1" : "";
-  return {
-    mount: { from: folder, to: "/.lacuna/net", write: false },
-    relay: callSource(relayMain, { proxySocket, proxyPort, forwards }),
-    env: proxyVariables(proxyPort, direct),
-  };
+  const direct = forwards.length === loopback.length ? "localhost,127.0.0.1,::1,0.0.0.0" : "";
+  return isRouted ? route : { ...route, env: proxyVariables(proxyPort, direct) };
 }
 
 export function proxyVariables(port: number, direct: string): Record<string, string> {

@@ -15,6 +15,7 @@ import { readRule } from "./rule.ts";
 const host = z.string().refine(readRule, "a host without a scheme or path, such as *.example.com or 127.0.0.1:8080");
 export const hosts = z.array(host);
 export const network = z.union([z.enum(["off", "open"]), hosts]);
+export const hostPorts = z.array(z.int().min(1).max(65535));
 export const caps = optionsOf<Caps>({ memoryMb: count, cpuSeconds: count, processes: count });
 
 const withoutNul = z.string().refine((value) => !value.includes("\0"), "a string without NUL");
@@ -31,7 +32,9 @@ const confined = {
   overlay: z.boolean(),
   mounts,
   env,
-  network,
+  network: z.union([z.enum(["off", "open", "outbound"]), hosts]),
+  hostPorts,
+  publish: callback,
   approve: callback,
   caps,
 };

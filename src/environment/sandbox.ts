@@ -11,6 +11,7 @@ import { resolveMounts, resolveWorkspace } from "./mounts.ts";
 import { openRoute } from "./network.ts";
 import { sandboxOptions } from "./options.ts";
 import { startSupervisor, supervisorCommand } from "./supervisor.ts";
+import { startTranslation } from "./translation.ts";
 import { secretFiles } from "./variables.ts";
 import { portableNode, systemFolders, systemSettings, toolchains } from "./visible.ts";
 
@@ -47,7 +48,8 @@ async function startOnLinux(options: SandboxOptions, defer: Defer): Promise<Back
   const bubblewrap = await findBubblewrap();
   const workspace = resolveWorkspace(options);
   const workdir = workspace?.to ?? options.workdir ?? "/workspace";
-  const route = await openRoute(options, defer);
+  const translation = options.network === "outbound" ? await startTranslation(defer) : undefined;
+  const route = await openRoute(options, defer, translation !== undefined);
   const shared = [...(workspace ? [workspace] : []), ...resolveMounts(options.mounts), ...(route ? [route.mount] : [])];
   const tools = toolchains(shared.flatMap((mount) => [mount.from, mount.to]));
   const system = [...systemFolders, ...systemSettings(), ...tools.paths].filter(existsSync);
@@ -74,10 +76,11 @@ async function startOnLinux(options: SandboxOptions, defer: Defer): Promise<Back
 
   const argv = [
     ...(caps.processes && process.getuid?.() === 0 ? joinCappedGroup(caps.processes, defer) : []),
+    ...(translation?.enter ?? []),
     ...(overlaid && !bubblewrap.hasOverlay ? mountOverlay(overlaid.from, defer) : []),
     ...[
       bubblewrap.program,
-      ...isolation(options.network),
+      ...isolation(translation || options.network === "open" ? "open" : "off"),
       "--uid",
       `${process.getuid?.()}`,
       "--gid",
@@ -86,6 +89,7 @@ async function startOnLinux(options: SandboxOptions, defer: Defer): Promise<Back
     ...[...size, "--tmpfs", "/", "--proc", "/proc", "--dev", "/dev", ...size, "--tmpfs", "/dev/shm"],
     ...["--dir", "/tmp", "--dir", "/var/tmp", "--dir", "/home/sandbox", "--dir", workdir],
     ...stack([...system.map(bindIfPresent), ...[...shared, ...(node?.mounts ?? [])].map(layerOf)]),
+    ...(translation ? bind(translation.mount).args : []),
     ...blanks(options.hide ?? [], visible),
     ...["--remount-ro", "/dev", "--", ...supervisorCommand(route?.relay, node?.command)],
   ];

@@ -1,6 +1,6 @@
 // What the authors of benchmarks and harnesses write, as schemas. A misspelt member would otherwise be ignored.
 import { z } from "zod";
-import { caps, env, mounts, network } from "../environment/options.ts";
+import { caps, env, hostPorts, mounts, network } from "../environment/options.ts";
 import { callback, optionsOf, text } from "../values/options.ts";
 import type { EnvironmentSpec } from "./types.ts";
 
@@ -20,6 +20,7 @@ export const environmentSpec = optionsOf<EnvironmentSpec>({
   mounts,
   env,
   network,
+  hostPorts,
   caps,
   setup: callback,
 });

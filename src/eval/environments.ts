@@ -1,13 +1,19 @@
 import { confinementStatus } from "../environment/confinement.ts";
 import { docker, findEngine } from "../environment/docker.ts";
+import type { ConfinedOptions } from "../environment/environment.ts";
 import { isWithin } from "../environment/host.ts";
 import { local } from "../environment/local.ts";
 import { taskSandbox } from "../environment/sandbox.ts";
 import { LacunaError } from "../values/errors.ts";
-import type { EnvironmentKind } from "./types.ts";
+import type { EnvironmentKind, EnvironmentSpec } from "./types.ts";
 
 /** It has Node, Python, git and a C compiler. */
 const defaultImage = "docker.io/library/node:22";
+
+/** Attempts run side by side, so none shares this machine's ports. */
+function confined({ workdir, mounts, env, network, hostPorts, caps }: EnvironmentSpec): ConfinedOptions {
+  return { workdir, mounts, env, network: network === "open" ? "outbound" : network, hostPorts, caps };
+}
 
 export const environmentKinds: Record<"local" | "sandbox" | "docker", EnvironmentKind> = {
   local: {
@@ -25,11 +31,12 @@ export const environmentKinds: Record<"local" | "sandbox" | "docker", Environmen
           `This run needs the sandbox. ${detail} With --env local, agents run unconfined.`,
         );
     },
-    create({ workdir, mounts = [], env, network, caps }, { workspace = "", hide }) {
+    create(spec, { workspace = "", hide }) {
+      const { mounts = [] } = spec;
       // Hiding a folder would also blank what the task itself shares from inside it.
       const shared = [workspace, ...mounts.map(({ from }) => from)];
       const hidden = hide.filter((path) => !shared.some((inner) => isWithin(inner, path)));
-      return taskSandbox({ workspace, workdir, mounts, env, network, caps, hide: hidden });
+      return taskSandbox({ ...confined(spec), workspace, hide: hidden });
     },
   },
 
@@ -37,10 +44,11 @@ export const environmentKinds: Record<"local" | "sandbox" | "docker", Environmen
     confined: true,
     images: true,
     check: async () => void (await findEngine(process.env.LACUNA_ENGINE)),
-    create: ({ image = defaultImage, dockerfile, workdir, mounts, env, network, caps }, { workspace }) =>
+    create: ({ image = defaultImage, dockerfile, ...spec }, { workspace }) =>
       docker({
         ...(dockerfile ? { dockerfile } : { image }),
-        ...{ workspace: workspace ?? false, workdir, mounts, env, network, caps },
+        ...confined(spec),
+        workspace: workspace ?? false,
       }),
   },
 };

@@ -82,8 +82,10 @@ export interface EnvironmentSpec {
   folder?: string | undefined;
   mounts?: readonly Mount[] | undefined;
   env?: Readonly<Record<string, string>> | undefined;
-  /** Default: `off`. */
+  /** With `open`, a confined attempt gets a network of its own that has a way out. Default: `off`. */
   network?: Network | undefined;
+  /** Ports of this machine's 127.0.0.1 that appear on the same port inside, whatever the network. */
+  hostPorts?: readonly number[] | undefined;
   caps?: Caps | undefined;
   /** Runs once, after `folder` and `files` are in place. A throw leaves the attempt unscored. */
   setup?: ((environment: Environment) => Promise<void>) | undefined;

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { loopbackPorts } from "../../../environment/allow-list.ts";
 import { pathFolders } from "../../../environment/host.ts";
 import { hosts } from "../../../environment/options.ts";
 import { LacunaError } from "../../../values/errors.ts";
@@ -60,6 +61,7 @@ export function withProgram(spec: EnvironmentSpec, { options, model }: Setup): E
   return {
     ...spec,
     network: network === "open" || hosts.length === 0 ? network : [...(network === "off" ? [] : network), ...hosts],
+    ...(network === "open" && { hostPorts: [...(spec.hostPorts ?? []), ...loopbackPorts(hosts)] }),
     mounts: options.mount ? [...mounts, { from: resolve(options.mount) }] : mounts,
     async setup(environment) {
       await spec.setup?.(environment);
