@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Coder, type CoderOptions, type CoderProgress } from "lacuna/coder";
 import { runEval } from "lacuna/eval";
@@ -128,12 +128,12 @@ test("the coder harness answers with the summary", async () => {
   expect(run.outcome(run.page()[0]!)?.text).toBe("0");
 });
 
-test("the agent, its options aside, has at most 250 lines, and imports only the entry points", () => {
-  const source = ["coder", "proof"]
-    .map((name) => readFileSync(new URL(`${name}.ts`, import.meta.url), "utf8"))
-    .join("");
-  expect(source.split("\n").length).toBeLessThanOrEqual(250);
-  expect(new Set(source.match(/(?<=from ")[^"]+/g))).toEqual(
-    new Set(["../index.ts", "../tools/index.ts", "./options.ts", "./proof.ts"]),
-  );
+test("the class has at most 200 lines, and reaches the kernel only through the entry points", () => {
+  const read = (name: string) => readFileSync(new URL(name, import.meta.url), "utf8");
+  expect(read("coder.ts").split("\n").length).toBeLessThanOrEqual(200);
+  const imported = read("coder.ts").match(/(?<=from ")\.\.[^"]+/g);
+  expect(new Set(imported)).toEqual(new Set(["../index.ts", "../tools/index.ts"]));
+  for (const name of readdirSync(new URL(".", import.meta.url)).filter((name) => /^\w+\.ts$/.test(name))) {
+    expect(read(name)).not.toMatch(/from "\.\.\/(agent|cells|contract|log|models|prompt)\//);
+  }
 });

@@ -1,4 +1,4 @@
-import { Agent, type AgentOptions, type CallOptions, LacunaError, type Limits } from "../index.ts";
+import { Agent, type AgentOptions, type CallOptions, type Image, LacunaError, type Limits } from "../index.ts";
 import {
   type Brief,
   type Environment,
@@ -10,15 +10,17 @@ import {
   Todos,
   Workspace,
 } from "../tools/index.ts";
+import { instructionsOf } from "./instructions.ts";
 import { type CoderOptions, checkCoderOptions, checkWorkOptions, type WorkOptions } from "./options.ts";
 import { type Answer, type CoderResult, prove, type Trial } from "./proof.ts";
+import { readingOnly } from "./reading.ts";
 
 const thread = "main";
 
 /**
  * You are a software engineer, working in the user's project.
  *
- * - Follow the project's AGENTS.md, which is shown to you. A folder's own AGENTS.md holds for the files in it.
+ * - Follow the project's AGENTS.md or CLAUDE.md, which is shown to you. A folder's own holds for the files in it.
  * - Read the code before you change it. For a bug, reproduce it first, then mend its cause.
  * - Do what was asked and no more, in the style of the code around it. Never weaken a test to make it pass.
  * - Do several things in each cell. Log the text that you want to read, such as a command's `output`.
@@ -37,13 +39,17 @@ export class Coder extends Agent {
   readonly #environment: Environment;
   readonly #ownsEnvironment: boolean;
   readonly #tell: Trial["tell"];
+  /** The context blocks that hold the project's instructions. */
+  readonly #instructions = new Set<string>();
   /** @transient */
-  #isWorking = false;
+  #work: WorkOptions | undefined;
 
   constructor(options: CoderOptions = {}) {
     const { workspace, environment, onProgress = () => {}, ...rest } = checkCoderOptions(options);
+    const reading = readingOnly((method) => method === "explore" || (method === "propose" && !!this.#work?.review));
+    const middleware = [reading, rest.middleware ?? []].flat();
     // By default a module in `imports` runs on the host, and `node:fs` would lead out of the workspace.
-    super({ ...rest, sandbox: rest.sandbox ?? (rest.imports && true) });
+    super({ ...rest, middleware, sandbox: rest.sandbox ?? (rest.imports && true) });
     const folder = workspace ?? (environment ? undefined : ".");
     this.#workspace = typeof folder === "string" ? new Workspace(folder) : folder;
     this.#environment = environment ?? (this.#workspace as Workspace).environment();
@@ -60,11 +66,11 @@ export class Coder extends Agent {
    * @hidden
    */
   async work(task: string, options: WorkOptions = {}): Promise<CoderResult> {
-    const { check, plan, key = crypto.randomUUID(), signal } = checkWorkOptions(options);
-    if (this.#isWorking) throw new LacunaError("busy", "This Coder is working. Await that, or steer it with send.");
+    const { check, review, plan = !!review, images, key = crypto.randomUUID(), signal } = checkWorkOptions(options);
+    if (this.#work) throw new LacunaError("busy", "This Coder is working. Await that, or steer it with send.");
     const workspace = this.#workspace;
     if (plan && !workspace) throw new LacunaError("invalid", "A plan rolls steps back, so it needs a workspace.");
-    this.#isWorking = true;
+    this.#work = options;
     try {
       await this.#brief(check);
       // The message's id keeps the checkpoint of the original files across a restart.
@@ -78,12 +84,42 @@ export class Coder extends Agent {
       const trial = { environment: this.#environment, original, fixed: check, tell: this.#tell };
       let outcome: CoderResult | string = "";
       const verify = async (answer: Answer): Promise<unknown> => (outcome = await prove(answer, trial));
-      if (plan && workspace) await this.#follow(workspace, task, signal);
-      await (plan ? this.report({ thread, key, signal, verify }) : this.respond({ thread, key, signal, verify }));
+      if (plan && workspace) await this.#follow(workspace, task, options);
+      const call = { thread, key, signal, verify };
+      await (plan ? this.report(call) : this.respond(images, call));
       return outcome as unknown as CoderResult;
     } finally {
-      this.#isWorking = false;
+      this.#work = undefined;
     }
+  }
+
+  /**
+   * A subagent answers a question about the project, from the files alone, with paths and line numbers. What it reads
+   * stays out of your context, so use it for a wide search. It cannot see this conversation, run commands or edit.
+   */
+  explore(question: string): Promise<string> {
+    return this.act({ question }, { limits: { turns: 40 } });
+  }
+
+  /**
+   * Replaces the conversation so far with a summary, which it gives. `focus` says what that must keep.
+   * @hidden
+   */
+  async compact(focus = "", options: { signal?: AbortSignal | undefined } = {}): Promise<string> {
+    if (this.#work) throw new LacunaError("busy", "This Coder is working. Await that first.");
+    if (!(await this.events.find({ type: "reply", limit: 1 }))[0])
+      throw new LacunaError("invalid", "Nothing was said yet.");
+    const summary = await this.summarize(focus, { thread, key: crypto.randomUUID(), signal: options.signal });
+    await this.events.collapse(0, Infinity, summary);
+    return summary;
+  }
+
+  /**
+   * Summarize this conversation for yourself, since you will go on from the summary alone: what the user asked and
+   * decided, what you found and changed, and what is left. `focus`, unless empty, is what the user wants kept.
+   */
+  private summarize(focus: string, options: CallOptions<string>): Promise<string> {
+    return this.predict({ focus }, { ...options, verify: (summary) => summary.trim() !== "" });
   }
 
   /**
@@ -91,13 +127,17 @@ export class Coder extends Agent {
    * When you finish, `check` is run for you in a new shell at the project's root, and then on a copy of the original
    * files, which lack your new tests. So choose a quick one that needs nothing outside the project, such as one test file.
    */
-  private respond(options: CallOptions<Answer>): Promise<Answer> {
-    return this.act({}, options);
+  private respond(images: Image[] | undefined, options: CallOptions<Answer>): Promise<Answer> {
+    return this.act(images?.length ? { images } : {}, options);
   }
 
-  /** Look at the project, then plan the steps that remain of the user's request. Change nothing yet. */
-  private propose({ done, evidence }: Brief, options: CallOptions): Promise<Step[]> {
-    return this.act({ done, evidence }, options as CallOptions<Step[]>);
+  /**
+   * Look at the project, then plan the steps that remain of the user's request. Change nothing yet.
+   * If `readOnly`, you cannot run commands either. `feedback` is what the user wants changed in your last plan.
+   */
+  private propose({ done, evidence, feedback }: Brief, options: CallOptions): Promise<Step[]> {
+    const { images = [], review } = this.#work ?? {};
+    return this.act({ done, evidence, feedback, images, readOnly: !!review }, options as CallOptions<Step[]>);
   }
 
   /** Carry out this step and no other. `evidence` says why earlier attempts were rolled back. */
@@ -110,24 +150,21 @@ export class Coder extends Agent {
     return this.act({}, options);
   }
 
-  async #follow(workspace: Workspace, task: string, signal: AbortSignal | undefined): Promise<void> {
+  async #follow(workspace: Workspace, task: string, { signal, review }: WorkOptions): Promise<void> {
     // A step that was cut off is rolled back, so its call must never go on: each gets a new key.
     const fresh = (): CallOptions => ({ thread, signal, key: crypto.randomUUID() });
     const plan = new Plan(workspace, { onProgress: (steps) => this.#tell({ type: "plan", steps }) });
     const propose = (brief: Brief): Promise<Step[]> => this.propose(brief, fresh());
     const execute = (step: Step, brief: Brief, limits: Limits): Promise<void> =>
       this.execute(step, brief, { ...fresh(), limits });
-    await plan.run(task, { propose, execute }, { signal });
+    await plan.run(task, { propose, execute, review }, { signal });
   }
 
   /** Functions, since fixed text is saved with the session, and would outlast the file and the check. */
   async #brief(check: string | undefined): Promise<void> {
-    const exists = (await this.#environment.stat("AGENTS.md"))?.kind === "file";
-    const rules = exists ? await new Files({ environment: this.#environment }).text("AGENTS.md") : "";
-    // A block holds 8,000 characters.
-    const parts = rules.match(/[\s\S]{1,7900}(?:\n|$)|[\s\S]{1,7900}/g) ?? [];
-    if (parts.length > 4) parts[3] += "\n[It goes on. Read the rest in the file.]";
-    for (const n of [0, 1, 2, 3]) this.context.set(`AGENTS.md${n ? `, part ${n + 1}` : ""}`, () => parts[n]);
+    const blocks = await instructionsOf(this.#environment, this.#workspace?.folder);
+    for (const name of blocks.keys()) this.#instructions.add(name);
+    for (const name of this.#instructions) this.context.set(name, () => blocks.get(name));
     this.context.set("check", () => check && `The user has fixed the check, and it must pass: ${check}`);
   }
 

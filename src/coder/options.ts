@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { AgentOptions } from "../index.ts";
-import { type Environment, Workspace } from "../tools/index.ts";
+import { type AgentOptions, Image, LacunaError } from "../index.ts";
+import { type Environment, type Step, Workspace } from "../tools/index.ts";
 import { environmentOption } from "../tools/site.ts";
 import { abortSignal, callback, checkOptions, optionsOf, text } from "../values/options.ts";
 import type { CoderProgress } from "./proof.ts";
@@ -19,6 +19,13 @@ export interface WorkOptions {
   check?: string | undefined;
   /** Works in steps with checks of their own, and rolls back a step that fails. */
   plan?: boolean | undefined;
+  /**
+   * Is shown each plan before any of it runs, and until then the model can only read. `true` accepts it, steps replace
+   * it, a string has it made again with that feedback, and `false` ends the work as `aborted`. It implies `plan`.
+   */
+  review?: ((steps: readonly Step[]) => Promise<boolean | string | readonly Step[]>) | undefined;
+  /** Pictures that go with the task. */
+  images?: Image[] | undefined;
   /** Names the work in its session, so that the same key goes on after a restart. */
   key?: string | undefined;
   signal?: AbortSignal | undefined;
@@ -48,9 +55,17 @@ const coderOptions = optionsOf<CoderOptions>({
 const workOptions = optionsOf<WorkOptions>({
   check: z.string().regex(/\S/, 'a command, such as "npm test"'),
   plan: z.boolean(),
+  review: callback,
+  images: z.array(z.instanceof(Image, { error: "an Image" })),
   key: text,
   signal: abortSignal,
 });
 
 export const checkCoderOptions = (options: unknown): CoderOptions => checkOptions(coderOptions, options, "new Coder");
-export const checkWorkOptions = (options: unknown): WorkOptions => checkOptions(workOptions, options, "work");
+
+export function checkWorkOptions(options: unknown): WorkOptions {
+  const checked: WorkOptions = checkOptions(workOptions, options, "work");
+  if (checked.review && checked.plan === false)
+    throw new LacunaError("invalid", "work: review needs a plan to review.");
+  return checked;
+}

@@ -9,6 +9,12 @@ import { tempDir } from "./temp.ts";
 
 export const main = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
+/** A picture of one pixel. */
+export const png = Buffer.from(
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==",
+  "base64",
+);
+
 export const check = "grep -q right a.txt";
 export const mend = 'await this.files.replace("a.txt", "wrong", "right");';
 export const finish = (summary: string, command?: string) => `finish(${JSON.stringify({ summary, check: command })})`;
@@ -18,7 +24,7 @@ export async function project(answers: Parameters<typeof serve>[0], files: Recor
   const folder = tempDir();
   for (const [name, text] of Object.entries({ "a.txt": "wrong\n", ...files })) writeFileSync(join(folder, name), text);
   const provider = await serve(answers);
-  const env: Record<string, string> = { ...provider.env, XDG_STATE_HOME: tempDir() };
+  const env: Record<string, string> = { ...provider.env, XDG_STATE_HOME: tempDir(), XDG_CONFIG_HOME: tempDir() };
   const start = (args: string[]) => {
     const child = spawn(process.execPath, [main, ...args], { cwd: folder, env: { ...process.env, ...env } });
     onTestFinished(() => void child.kill("SIGKILL"));

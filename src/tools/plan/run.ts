@@ -53,14 +53,14 @@ export class Run {
 
   /** Gives the checkpoint that it started from. */
   async complete(): Promise<string> {
-    const { workspace, plans, turns, memory, report } = this.#setup;
+    const { workspace, plans, memory, report } = this.#setup;
     this.#start = await workspace.checkpoint(`before a plan: ${this.#goal}`);
     this.#failing = await this.#check(undefined);
     this.#noteFailing("These checks fail now");
     const recalled = await memory?.recall(this.#goal, { tag: lessonTag, limit: 3 }).catch(warnOfMemory);
     this.#lessons = recalled?.map(({ text }) => text) ?? [];
     for (let plan = 0; plan < plans; plan++) {
-      const steps = fixSteps(await this.#leavingNoTrace(() => this.#planner.propose(this.#brief())), turns);
+      const steps = await this.#agreedSteps();
       // With something still wrong, an empty plan is the model giving up.
       if (steps.length === 0 && this.#evidence.length > 0) break;
       const items = steps.map((step): Item => ({ step, status: "waiting", failures: [] }));
@@ -74,6 +74,19 @@ export class Run {
       "limit",
       `No plan reached the goal (plans: ${plans}). The steps that passed are in place, and the checkpoint ${this.#start} has the files from before them.\n${this.#evidence.at(-1)}`,
     );
+  }
+
+  /** The review is outside the transaction, which would undo what a person edits while they think. */
+  async #agreedSteps(): Promise<Required<Step>[]> {
+    const { turns } = this.#setup;
+    for (let brief = this.#brief(); ; ) {
+      const steps = fixSteps(await this.#leavingNoTrace(() => this.#planner.propose(brief)), turns);
+      const verdict = this.#planner.review && steps.length > 0 ? await this.#planner.review(steps) : true;
+      if (verdict === true) return steps;
+      if (Array.isArray(verdict)) return fixSteps(verdict, turns);
+      if (typeof verdict !== "string") throw new LacunaError("aborted", "The plan was refused, so none of it ran.");
+      brief = { ...this.#brief(), feedback: verdict };
+    }
   }
 
   async #follow(items: Item[]): Promise<boolean> {

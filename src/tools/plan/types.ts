@@ -34,14 +34,18 @@ export interface Brief {
   evidence: string[];
   /** Failures and fixes from earlier work. */
   lessons: string[];
+  /** What `review` wants changed in the plan that was just proposed. */
+  feedback?: string;
 }
 
-/** The two calls that a plan needs of its agent. */
+/** What a plan needs of its agent. */
 export interface Planner {
   /** The steps that remain. Whatever this does to the files is undone. */
   propose(brief: Brief): Promise<readonly Step[]>;
   /** One attempt at a step. Pass `limits` to `act`: they are the step's budget. */
   execute(step: Step, brief: Brief, limits: Limits): Promise<unknown>;
+  /** Judges each plan before it runs: `true`, other steps in its place, feedback for a new one, or `false` to abort. */
+  review?: ((steps: readonly Step[]) => Promise<boolean | string | readonly Step[]>) | undefined;
 }
 
 export interface Progress {
