@@ -61,6 +61,8 @@ export interface HarnessContext<O = Options> extends HarnessSetup<O> {
   send(prompt: Prompt, settings?: Settings): Promise<ModelReply>;
   /** Adds an event to the default record. */
   log(event: NewEvent): void;
+  /** Counts a request that is made by other means than `send`. At a limit, it ends the attempt and throws. */
+  admit(): void;
   /** Charges what was used by other means than `send` or a Lacuna agent. */
   spend(usage: Usage): void;
   /** Calls one of the task's tools and records the call. `args` is an object or its JSON. Rejects as the tool does. */

@@ -1,7 +1,7 @@
 import { LacunaError } from "../values/errors.ts";
 import { Client, type Source } from "./client.ts";
 import type { LanguageModel, Model, ModelFacts } from "./model.ts";
-import { addressOf, providerNames } from "./providers.ts";
+import { type Address, addressOf, providerNames } from "./providers.ts";
 
 export { providerKeys } from "./providers.ts";
 
@@ -24,12 +24,24 @@ export async function resolveModel(spec: string | LanguageModel): Promise<Model>
         `where the provider is ${providerNames.join(", ")} or local. For any other, pass its AI SDK model.`,
     );
   }
+  if (/@https?:\/\//i.test(name)) {
+    const message =
+      "Only an evaluation takes an address in a model's name. Set the provider's variable, or pass an AI SDK model.";
+    throw new LacunaError("invalid", message);
+  }
   const address = addressOf(provider, name);
   const { id, url, key } = address;
   const known = byName.get(id);
   if (known?.url === url && known.key === key) return known.model;
   const model = address.create().then((created) => new Client(created, address));
   byName.set(id, { url, key, model });
+  return model;
+}
+
+/** An AI SDK model for the address, whose errors, key and price `resolveModel` knows as it does a string's. */
+export async function modelAt(address: Address): Promise<LanguageModel> {
+  const model = await address.create();
+  clientFor(model, address);
   return model;
 }
 

@@ -27,7 +27,7 @@ interface Provider {
  * Waits as long as the request's signal allows, since a local model can be silent for many minutes. Follows no redirect,
  * which would take an `x-api-key` header to another host. The providers' packages always pass the address as a string.
  */
-const providerFetch: typeof fetch = (url, init) =>
+export const providerFetch: typeof fetch = (url, init) =>
   httpFetch(url as string, { ...init, redirect: "error" }, { headersTimeout: 0, bodyTimeout: 0 });
 
 function chat(provider: string): Provider["create"] {
@@ -119,12 +119,25 @@ export interface Address extends Source {
   create(): Promise<ProviderModel>;
 }
 
-export function addressOf(providerName: string, name: string): Address {
+/** A server and a key for one model, in place of its provider's. */
+export interface OwnAddress {
+  url?: string | undefined;
+  keyVariable?: string | undefined;
+}
+
+/** A server of the model's own is sent only the key that is named with it. */
+export function addressOf(providerName: string, name: string, own: OwnAddress = {}): Address {
   const provider: Provider = providers[providerName as keyof typeof providers];
   const id = `${providerName}/${name}`;
-  const [keyVariable, key] = read(provider.keys);
-  const [urlVariable, given = provider.defaultUrl] = read(provider.urls);
-  if (!key && !provider.keyOptional) throw new LacunaError("provider", `${id} needs a key. Set ${keyVariable}.`);
+  const isKeyless = own.url !== undefined && !own.keyVariable;
+  const [keyVariable, key] = isKeyless
+    ? ["that #KEY_VARIABLE follows the model's address"]
+    : read(own.keyVariable ? [own.keyVariable] : provider.keys);
+  const [urlVariable, given = provider.defaultUrl] = own.url
+    ? ["the address after its @", own.url]
+    : read(provider.urls);
+  const needsKey = own.keyVariable || !(provider.keyOptional || isKeyless);
+  if (!key && needsKey) throw new LacunaError("provider", `${id} needs a key. Set ${keyVariable}.`);
   if (key && /[^ -~]/.test(key)) {
     throw new LacunaError(
       "provider",
@@ -138,8 +151,9 @@ export function addressOf(providerName: string, name: string): Address {
     );
   }
   const url = baseUrl(providerName, urlVariable, given, provider.path);
-  const create = (): Promise<ProviderModel> =>
-    provider.create(name, { baseURL: url, apiKey: key, fetch: providerFetch });
+  // Given no key, a provider's package would read its usual variable.
+  const apiKey = key ?? (provider.keyOptional ? undefined : "none");
+  const create = (): Promise<ProviderModel> => provider.create(name, { baseURL: url, apiKey, fetch: providerFetch });
   return { id, key, keyVariable, url, urlVariable, seller: sellerOf(providerName, url), create };
 }
 

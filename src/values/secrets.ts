@@ -13,10 +13,17 @@ export function isSecret(name: string, value: string): boolean {
   );
 }
 
-/** Blanks out, in JSON text, the values of the variables that are named like secrets. */
+const keyHolders = new Set<string>();
+
+/** Notes that a variable holds a key, whatever its name is like. */
+export function keepSecret(variable: string): void {
+  keyHolders.add(variable);
+}
+
+/** Blanks out, in JSON text, the values of the variables that are named like secrets or known to hold one. */
 export function redactor(extra: Readonly<Record<string, string>> = {}): (json: string) => string {
   const secrets = [...Object.entries(process.env), ...Object.entries(extra)]
-    .filter(([name, value = ""]) => secretName.test(name) && looksSecret(value))
+    .filter(([name, value = ""]) => (secretName.test(name) || keyHolders.has(name)) && looksSecret(value))
     .map(([, value]) => JSON.stringify(value).slice(1, -1))
     .sort((a, b) => b.length - a.length);
   return (json) => secrets.reduce((text, secret) => text.replaceAll(secret, mark), json);

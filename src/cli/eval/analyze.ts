@@ -54,7 +54,8 @@ async function run(files: string[], flags: Flags): Promise<void> {
 async function judge(name: string | undefined): Promise<Ask> {
   if (!name) throw new UsageError("--confirm needs a model. Pass --judge provider/name.");
   const { asker } = await import("../../eval/attempt/spending.ts");
-  const model = await (await import("../../models/index.ts")).resolveModel(name);
+  const { reachable } = await import("../../eval/request/models.ts");
+  const model = await (await import("../../models/index.ts")).resolveModel(await reachable(name));
   return asker({ model, flag: "--judge", signal: new AbortController().signal, admit() {}, charge() {} });
 }
 

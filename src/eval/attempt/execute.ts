@@ -206,6 +206,7 @@ export class Execution {
     return {
       ...{ ...plan.setup, limits: meter.limits, signal, environment, call },
       log: (event) => meter.log(event),
+      admit: () => meter.admit(),
       spend: (usage) => meter.spend(usage),
       send: async (prompt, settings) => {
         if (plan.model) return meter.send(plan.model, prompt, merged([plan.setup.settings, settings]));

@@ -59,10 +59,15 @@ export class Meter {
     this.events.push(event as LogEvent);
   }
 
+  /** Counts a request that is about to be made. If none may be, it ends the attempt and throws why. */
+  admit(): void {
+    this.#admit();
+    this.#controller.signal.throwIfAborted();
+  }
+
   async send(model: Model, prompt: Prompt, settings: Settings): Promise<ModelReply> {
     const { signal } = this.#controller;
-    this.#admit();
-    signal.throwIfAborted();
+    this.admit();
     this.log({ type: "request", model: model.id, seconds: this.seconds });
     const started = performance.now();
     const reply = await model.send({ ...prompt, settings }, signal);

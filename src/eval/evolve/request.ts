@@ -12,8 +12,9 @@ import { gradingIdentity } from "../folder/manifest.ts";
 import { Random } from "../random.ts";
 import { checkRequest, refusal, requestMembers } from "../request/check.ts";
 import { withAbsolutePaths } from "../request/file.ts";
+import { nameOf, reachable } from "../request/models.ts";
 import { agentTarget } from "../request/parts.ts";
-import { type Grading, nameOf, planGrading } from "../request/plan.ts";
+import { type Grading, planGrading } from "../request/plan.ts";
 import type { ModelChoice, RunRequest } from "../request/request.ts";
 import type { ImportFile } from "../types.ts";
 import { type Program, programOf } from "./confined/modules.ts";
@@ -98,7 +99,8 @@ export async function setupOf(given: EvolveRequest, importFile: ImportFile): Pro
     const message = `${grading.tasks.benchmark.name} has tasks with a workspace or an agent of their own`;
     throw new LacunaError("unsupported", `${message}, which a candidate cannot be given. Choose other tasks.`);
   }
-  const writer = await resolveModel(proposer);
+  const proposing = await reachable(proposer);
+  const writer = await resolveModel(proposing);
   if (Number.isFinite(run.budget?.usd) && !(await writer.priced())) {
     throw new LacunaError(
       "unsupported",
@@ -127,7 +129,7 @@ export async function setupOf(given: EvolveRequest, importFile: ImportFile): Pro
     ...{ model: nameOf(model), proposer: nameOf(proposer), userModel: run.userModel && nameOf(run.userModel) },
     ...{ settings: run.settings, limits: run.limits, repeats: run.repeats ?? 1, rounds, alpha, splits },
   };
-  return { rounds, alpha, out, apply, target, program, run, proposer, splits, identity };
+  return { rounds, alpha, out, apply, target, program, run, proposer: proposing, splits, identity };
 }
 
 function targetOf(agent: string): Setup["target"] {

@@ -8,7 +8,8 @@ import { withoutSecrets } from "../../values/secrets.ts";
 import { clip } from "../../values/text.ts";
 import { checksum } from "../data/checksum.ts";
 import { isRecord, parseJson } from "../data/records.ts";
-import { type Grading, nameOf, type Plan } from "../request/plan.ts";
+import { nameOf } from "../request/models.ts";
+import type { Grading, Plan } from "../request/plan.ts";
 import { givenAsObjects, type RunRequest } from "../request/request.ts";
 import type { Options } from "../types.ts";
 

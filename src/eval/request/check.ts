@@ -7,6 +7,7 @@ import { LacunaError } from "../../values/errors.ts";
 import { amount, checkOptions, count, optionsOf, text } from "../../values/options.ts";
 import { isRecord } from "../data/records.ts";
 import type { OptionSpecs, Options, OptionValue } from "../types.ts";
+import { nameOf } from "./models.ts";
 import type { RunRequest } from "./request.ts";
 
 const part = z.union([text, z.custom(isRecord, "an object")]);
@@ -70,6 +71,8 @@ export function checkRequest(given: RunRequest): RunRequest {
   // The parsed copy is not used: it reorders a mount's members, and a saved run compares those as text.
   checkOptions(runRequest, given, "The request");
   if (!given.benchmark) throw refusal("The request names no benchmark. `lacuna eval list` shows them.");
+  // Before anything is saved, since a model that is written wrongly may hold a key.
+  for (const model of [given.model, given.judge, given.userModel].flat()) if (model) nameOf(model);
   const request = { ...given, tasks: given.tasks?.map(String), groups: given.groups?.map(String) };
   return defined(request) as RunRequest;
 }

@@ -9,6 +9,7 @@ import { environmentKinds } from "../environments.ts";
 import type { Harness, HarnessSetup } from "../harness.ts";
 import type { EnvironmentKind, Feature, ImportFile, OptionSpecs, Options } from "../types.ts";
 import { partOptions, refusal } from "./check.ts";
+import { nameOf, reachable } from "./models.ts";
 import { benchmarkOf, environmentOf, harnessOf, type Named } from "./parts.ts";
 import type { ModelChoice, RunRequest, SingleRequest } from "./request.ts";
 import { surveyTasks, type Tasks } from "./tasks.ts";
@@ -133,11 +134,11 @@ async function planRun(grading: Grading, harness: Named<Harness>, given: SingleR
   const { confined, images = false } = environment.part;
   const setup: HarnessSetup = {
     options: withPaths(part.options, partOptions(name, part.options, given.harnessOptions)),
-    model: given.model,
+    model: given.model && here && use !== "external" ? await reachable(given.model) : given.model,
     settings: given.settings ?? {},
     environmentKind: { name: environment.name, confined, images },
   };
-  const model = use === "external" ? undefined : await resolveIfHere(given.model, here);
+  const model = use === "external" ? undefined : await resolveIfHere(setup.model, here);
   const plan: Plan = {
     ...{ ...grading, request: { ...given, userModel }, harness, setup, model },
     modelName: given.model && nameOf(given.model),
@@ -163,12 +164,8 @@ async function checkMachine(plan: Plan): Promise<void> {
   await harness.part.check?.(plan.setup);
 }
 
-export function nameOf(model: ModelChoice): string {
-  return typeof model === "string" ? model : `${String(model.provider).split(".")[0]}/${model.modelId}`;
-}
-
 const resolveIfHere = async (model: ModelChoice | undefined, here: boolean): Promise<Model | undefined> =>
-  model && here ? resolveModel(model) : undefined;
+  model && here ? resolveModel(await reachable(model)) : undefined;
 
 function withPaths(specs: OptionSpecs<Options> | undefined, options: Options): Options {
   for (const [name, value] of Object.entries(options)) {
