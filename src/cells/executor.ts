@@ -24,8 +24,11 @@ export interface Scope {
   doc(subject: unknown): string;
   show(media: Media): void;
   ask(prompt: string, values?: Record<string, unknown>, schema?: unknown): Promise<unknown>;
-  /** Runs on the host when a cell calls `finish`, in the cell's asynchronous context. A throw refuses it, as an ordinary error in the cell. */
-  beforeFinish(): void;
+  /**
+   * Runs on the host when a cell calls `finish`, or `fail` with this `reason`, in the cell's asynchronous context. A throw
+   * refuses it, as an ordinary error in the cell.
+   */
+  beforeFinish(reason?: string): void;
   /** Whether the running code is a job's. */
   isInJob?(): boolean;
 }

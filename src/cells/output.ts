@@ -1,4 +1,4 @@
-import { preview } from "../values/preview.ts";
+import { previewAll } from "../values/preview.ts";
 import { clip, gap, head, tail } from "../values/text.ts";
 import type { Scope } from "./executor.ts";
 
@@ -7,7 +7,7 @@ type View = Pick<Scope, "membersOf" | "outputChars">;
 /** A value as a cell's output shows it. Text of several lines is easier to read unquoted. */
 export function display(value: unknown, { membersOf, outputChars }: View): string {
   if (typeof value === "string" && value.includes("\n")) return clip(value, outputChars);
-  return preview(value, { membersOf, chars: outputChars, items: 200, depth: 5 });
+  return previewAll([value], outputChars, { membersOf, chars: outputChars, items: 200, depth: 5 }).join("");
 }
 
 /** Lines of text in bounded memory: the first and the last are kept. */

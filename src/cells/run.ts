@@ -152,12 +152,12 @@ export class Run implements Cell, Account, Owner, TimerOwner {
   }
 
   /** Stops the code that led here. What else the cell has started goes on, since the finish may yet be refused for it. */
-  finish(value: unknown, isTopLevel: boolean): never {
+  finish(value: unknown, isTopLevel: boolean, failure?: string): never {
     this.check(true);
     if (!this.shared.running.has(this)) {
       throw new Error("finish was called after its cell had ended. Await the work in a cell, then call finish there.");
     }
-    this.shared.scope.beforeFinish();
+    this.shared.scope.beforeFinish(failure);
     this.hasFinished = true;
     this.isUnwinding = !isTopLevel;
     this.meter.fuel = -1;

@@ -264,6 +264,8 @@ export class Runtime {
       Function: Object.assign(makeFunction, { prototype: Function.prototype }),
       require: guarded((name: unknown) => this.#embedding.require(listed(name, scope.imports))),
       finish: this.#finish,
+      fail: (reason: unknown = "No reason was given.") =>
+        this.#caller().finish(undefined, false, typeof reason === "string" ? reason : display(reason, scope)),
       say: guarded((text: unknown) => scope.say(typeof text === "string" ? text : display(text, scope))),
       doc: guarded((subject: unknown) => scope.doc(subject)),
       ask: guarded((...args: Parameters<Scope["ask"]>) => scope.ask(...args)),

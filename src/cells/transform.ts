@@ -44,7 +44,7 @@ const endsInSemicolon = new Set([
   ...kinds("Expression Return Throw Break Continue DoWhile Debugger", "Statement"),
   "PropertyDefinition",
 ]);
-const givesNoPromise = /^((Math|JSON|console)\..*|String|Number|Boolean|finish)$/;
+const givesNoPromise = /^((Math|JSON|console)\..*|String|Number|Boolean|finish|fail)$/;
 const nameChars = 60;
 const constants = new Set(["undefined", "NaN", "Infinity"]);
 

@@ -4,7 +4,7 @@ import type { JsonSchema } from "../values/message.ts";
 import { Decoder } from "./decode.ts";
 import { jsonSchemaOf } from "./json-schema.ts";
 import { refined, schemaType } from "./schema.ts";
-import { type DeclaredCall, type Definition, isPrimitive, resolved } from "./shape.ts";
+import { alternatives, type DeclaredCall, type Definition, isPrimitive, resolved } from "./shape.ts";
 import type { Checked, ResultType } from "./types.ts";
 import { obstacleIn, refinementIn } from "./unenforceable.ts";
 import { Validator, type ValidatorContext } from "./validator.ts";
@@ -70,6 +70,7 @@ function declaredType(
   let schema: JsonSchema | undefined;
   return {
     text: context.text(result) + (tags.length > 0 ? ` /*${tags.join("")} */` : ""),
+    takesText: alternatives(result).some((part) => isPrimitive(part, "string")),
     check,
     jsonSchema: () => {
       const obstacle = schema ? undefined : obstacleIn(result, limits, "json", context.text);

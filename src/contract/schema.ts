@@ -31,6 +31,7 @@ function checkText(value: unknown): Checked {
 
 const textType: ResultType = {
   text: "string",
+  takesText: true,
   jsonSchema: () => ({ type: "string" }),
   check: checkText,
   decode: checkText,
@@ -43,6 +44,7 @@ export function schemaType(schema?: unknown, where = "ask()"): ResultType {
   const { json } = adapter;
   return {
     text: json ? schemaText(json) : "unknown /* checked by a schema */",
+    takesText: json !== undefined && allowsText(json),
     jsonSchema: () => {
       if (json) return json;
       const message = `The schema given to ${where} has no JSON Schema to show the model. Use one that offers Standard JSON Schema (such as Zod 4) and describes plain data, or use this.act().`;
@@ -67,10 +69,17 @@ export function refined(declared: ResultType, schema: unknown, where: string): R
   };
   return {
     text: declared.text,
+    takesText: declared.takesText && allowsText(adapter.json ?? { type: "string" }),
     jsonSchema: () => overlaid(declared.jsonSchema(), adapter.json ?? {}),
     check: (value, membersOf) => then(declared.check(value, membersOf)),
     decode: (json) => then(declared.decode(json)),
   };
+}
+
+function allowsText(schema: JsonSchema): boolean {
+  const options = schema.anyOf ?? schema.oneOf;
+  if (Array.isArray(options)) return options.some(allowsText);
+  return [schema.type].flat().includes("string") && !("enum" in schema || "const" in schema);
 }
 
 const show = (value: unknown): string => preview(value, { chars: 160, items: 5, depth: 2 });

@@ -10,6 +10,8 @@ export type Checked = { ok: true; value: unknown } | { ok: false; problems: stri
 export interface ResultType {
   /** The type as the model reads it, such as `Ticket[]`. */
   readonly text: string;
+  /** Whether free text can be a value of it, so that a reply in prose can be the result. */
+  readonly takesText: boolean;
   /** For `predict`: the JSON form of the type. Throws `contract` when it has none. */
   jsonSchema(): JsonSchema;
   /** Checks a live value, and gives back that very value. `membersOf` says what a problem may quote of it. */

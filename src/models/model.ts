@@ -28,6 +28,8 @@ export interface ModelRequest extends Prompt {
   settings: Settings;
   /** The same for all requests that share a prefix, so that the provider routes them to one cache. */
   cacheKey?: string;
+  /** A reply in prose can be the result, so an embedded model is not held to code. */
+  takesText?: boolean;
 }
 
 export interface ModelReply {

@@ -177,8 +177,8 @@ function markForOpenRouter(message: Sdk): Sdk {
 /** Lacuna's own models (local, scripted, recorded) get the request as it is. */
 const own: Quirks = {
   modes: ["loose"],
-  options: ({ cacheKey, settings: { reasoning } }) => ({
-    lacuna: { ...(cacheKey && { cacheKey }), ...(reasoning && { reasoning }) },
+  options: ({ cacheKey, takesText, settings: { reasoning } }) => ({
+    lacuna: { ...(cacheKey && { cacheKey }), ...(takesText && { takesText }), ...(reasoning && { reasoning }) },
   }),
   reasoning: () => ({}),
 };

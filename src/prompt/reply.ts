@@ -1,5 +1,5 @@
-import type { Member } from "../values/declared.ts";
 import type { ReplyPart, ToolCallPart } from "../values/message.ts";
+import { clip } from "../values/text.ts";
 import { notes, runTool } from "./wording.ts";
 
 /** A cell to run, or what to tell the model about a tool call that holds none. */
@@ -28,36 +28,51 @@ function unfenced(text: string): string {
   return /^\s*```[a-z]*[ \t]*\r?\n([\s\S]*?)\s*```\s*$/i.exec(text)?.[1] ?? text;
 }
 
-/** The cells in a reply, repaired where the meaning is plain. `id` names one that was written in prose. */
-export async function readCells(
+/** The cell that a call of a missing tool meant, if that names a method. It is run only if it `isCertain`. */
+export type CallAsCode = (
+  name: string,
+  args: Record<string, unknown>,
+) => { code: string; isCertain: boolean } | undefined;
+
+/** The cells in a reply's tool calls, repaired where the meaning is plain. */
+export function readCalls(
   reply: { parts: readonly ReplyPart[]; finish: string },
-  members: readonly Member[],
-  id: string,
+  asCode: CallAsCode,
 ): Promise<WrittenCell[]> {
   const calls = reply.parts.filter((part) => part.type === "call");
-  const cutOff = reply.finish === "length";
-  if (calls.length > 0) return Promise.all(calls.map((call) => readCall(call, members, cutOff)));
-  const code = cutOff ? undefined : codeInProse(replyText(reply.parts).trim());
-  return code ? [{ id, code }] : [];
+  return Promise.all(calls.map((call) => readCall(call, asCode, reply.finish === "length")));
 }
 
-/** Only a reply that ends in its one block of code is taken as a cell: other blocks illustrate. */
-function codeInProse(text: string): string | undefined {
-  if (/^finish\([\s\S]*\);?$/.test(text)) return text;
-  if (text.split("```").length !== 3) return undefined;
-  return /```(?:ts|typescript|js|javascript)[ \t]*\r?\n([\s\S]*?)\s*```$/i.exec(text)?.[1];
+/** The fenced blocks of TypeScript or JavaScript in a reply. */
+export function blocksIn(text: string): { code: string; isLast: boolean }[] {
+  const blocks = Array.from(text.matchAll(/```([\w-]*)[ \t]*\r?\n([\s\S]*?)\s*(?:^[ \t]*```(?!\w)|```$(?![\s\S]))/gm));
+  return blocks.flatMap(({ 0: all, 1: language = "", 2: code = "", index }) =>
+    /^(ts|typescript|js|javascript)$/i.test(language) ? { code, isLast: index + all.length === text.length } : [],
+  );
 }
 
-async function readCall(
-  { id, name, input }: ToolCallPart,
-  members: readonly Member[],
-  cutOff: boolean,
-): Promise<WrittenCell> {
+/** What a reply in prose may mean as the result of an `act`, likeliest first. */
+export async function valuesIn(text: string, takesText: boolean): Promise<unknown[]> {
+  if (!text) return [];
+  const bare = text.split("```").length === 3 ? unfenced(text) : text;
+  // Text is taken as it stands. Only `null` is more likely to be meant as a value.
+  if (takesText) return bare === "null" ? [null, bare] : [bare];
+  const word = bare.replace(/^[*`'"]+|[*`'".]+$/g, "");
+  const values = [await looseJson(bare), await looseJson(word.toLowerCase()), ...(/\n/.test(word) ? [] : [word])];
+  const { value } = Object(values[0]);
+  return [...values, value].filter((one) => one !== undefined);
+}
+
+async function readCall({ id, name, input }: ToolCallPart, asCode: CallAsCode, cutOff: boolean): Promise<WrittenCell> {
   const text = input.trim();
   if (cutOff && !isJson(text)) return { id, problem: notes.cutOff };
   const parsed = await looseJson(text);
   const args = typeof parsed === "object" && parsed !== null ? (parsed as Record<string, unknown>) : undefined;
-  if (name !== runTool.name) return { id, problem: notes.notATool(name, asCode(name, args ?? {}, members)) };
+  if (name !== runTool.name) {
+    const isRead = args !== undefined || text === "";
+    const { code = "doc(this)", isCertain = false } = builtInCall(name, args ?? {}) ?? asCode(name, args ?? {}) ?? {};
+    return isCertain && isRead ? { id, code } : { id, problem: notes.notATool(name, clip(code, 400)) };
+  }
   const [only, ...others] = Object.values(args ?? {});
   const bare = typeof parsed === "string" ? parsed : text.startsWith("{") ? undefined : text;
   const code = args ? (args.code ?? (others.length === 0 ? only : undefined)) : bare;
@@ -73,14 +88,14 @@ function isJson(text: string): boolean {
   }
 }
 
-/** The cell that does what a call of a missing tool meant. */
-function asCode(name: string, args: Record<string, unknown>, members: readonly Member[]): string {
+function builtInCall(name: string, args: Record<string, unknown>): ReturnType<CallAsCode> {
+  if (!["finish", "fail", "say", "doc", "show", "ask"].includes(name)) return undefined;
   const list = Object.values(args).map((value) => JSON.stringify(value));
-  const shown = list.join(", ").length > 300 ? "…" : list.join(", ");
-  if (name === "finish") return `finish(${list.length > 1 && shown !== "…" ? JSON.stringify(args) : shown})`;
-  if (["say", "doc", "show", "ask"].includes(name)) return `${name}(${shown})`;
-  const path = name.replace(/^this\./, "");
-  return members.some((member) => member.name === path.split(".")[0]) ? `await this.${path}(${shown})` : "doc(this)";
+  if (name !== "finish")
+    return { code: `${name}(${list.join(", ")})`, isCertain: /fail|say/.test(name) && list.length === 1 };
+  // Whatever else it is given is the result itself, which its type then judges.
+  const isWrapped = list.length === 0 || /^(value|result|answer)$/.test(Object.keys(args).join());
+  return { code: `finish(${isWrapped ? list.join() : JSON.stringify(args)})`, isCertain: true };
 }
 
 /** The candidates for the value in an answer to `predict`, likeliest first. */

@@ -3,12 +3,14 @@ import type { MembersOf } from "../values/declared.ts";
 import { LacunaError } from "../values/errors.ts";
 import { isMedia, type Media } from "../values/media.ts";
 import type { JsonSchema } from "../values/message.ts";
-import { preview, whole } from "../values/preview.ts";
+import { previewAll, whole } from "../values/preview.ts";
 import { childrenOf, walk } from "../values/walk.ts";
-import { aboutConfirm, aboutJobs, aboutThis, answerAs, howToAct } from "./wording.ts";
+import { aboutConfirm, aboutJobs, aboutThis, answerAs, howToAct, howToEnd } from "./wording.ts";
 
 /** The most that `predict` shows of its values, in characters. */
 const maxWhole = 200_000;
+/** How many characters of its values `act` shows whole. Those that do not fit are previewed. */
+const wholeInAct = 8000;
 /** Media deeper in the values than this, or past this many entries, is left for `show`. */
 const mediaDepth = 3;
 const mediaEntries = 1000;
@@ -56,7 +58,7 @@ export function taskText(task: Task, membersOf: MembersOf, followsAct: boolean):
   const { contract, result } = task;
   const ending =
     task.kind === "act"
-      ? howToEnd(Object.keys(task.values), result.text)
+      ? howToEnd(Object.keys(task.values), result.text, result.takesText)
       : `${followsAct ? "This task takes no cells. " : ""}${answerAs(result.text)}`;
   return paragraphs(
     task.oneShot ? contract.doc : `Task: ${contract.method}${contract.doc && `\n${contract.doc}`}`,
@@ -68,19 +70,13 @@ export function taskText(task: Task, membersOf: MembersOf, followsAct: boolean):
 
 /** The words and tags that the harness puts around a task and its news, which say nothing of their subject. */
 export const harnessText: RegExp =
-  /^```ts\n[\s\S]*?^```$|^(Already defined: |Write code that |Answer with only JSON|This task takes no|Earlier tasks'|This task goes on).*|^(Task:|Variables:$|Values:$)|^\w+(: .{1,80}?)? = |<\/?(state|job|approval|summary|output)\b[^>]*>/gm;
-
-/** Small models copy the system text's examples unless the task names what to start from and what to end with. */
-function howToEnd(names: string[], type: string): string {
-  const given = names.length > 0 ? `Already defined: ${names.join(", ")}. ` : "";
-  if (type === "void") return `${given}Write code that does the task, then call finish().`;
-  return `${given}Write code that works out the result (${type}), then call finish(result).`;
-}
+  /^```ts\n[\s\S]*?^```$|^(Already defined: |Write code that |A reply without a cell |Answer with only JSON|This task takes no|Earlier tasks'|This task goes on).*|^(Task:|Variables:$|Values:$)|^\w+(: .{1,80}?)? = |<\/?(state|job|approval|summary|output)\b[^>]*>/gm;
 
 function valuesText({ kind, contract, values }: Task, membersOf: MembersOf): string {
   let room = maxWhole;
-  const lines = Object.entries(values).map(([name, value]) => {
-    const text = kind === "act" ? preview(value, { membersOf }) : whole(value, { membersOf, maxChars: room });
+  const previews = kind === "act" && previewAll(Object.values(values), wholeInAct, { membersOf });
+  const lines = Object.entries(values).map(([name, value], at) => {
+    const text = previews ? previews[at] : whole(value, { membersOf, maxChars: room });
     if (text === undefined) {
       throw new LacunaError(
         "limit",

@@ -21,7 +21,7 @@ export interface Turn {
 }
 
 export interface Recording {
-  version: 1;
+  version: 1 | 2;
   model: string;
   contextTokens?: number | undefined;
   turns: Turn[];
@@ -81,7 +81,7 @@ const turn = z
 const turns = z
   .array(turn)
   .refine((all) => all.every(({ after = -1 }, index) => after < index), "in order, each after an earlier one");
-const recordingFile = z.looseObject({ version: z.literal(1), turns });
+const recordingFile = z.looseObject({ version: z.literal([1, 2]), turns });
 
 /** Reads a recording, and gives each turn its whole request. */
 export function load(path: string): Recording {
@@ -94,7 +94,7 @@ export function load(path: string): Recording {
     throw new LacunaError("invalid", `${where}: ${messageOf(cause)}`, { cause });
   }
   const { version } = Object(json);
-  if (version > 1) throw newerFormat(`The recording ${path}`, version, 1);
+  if (version > 2) throw newerFormat(`The recording ${path}`, version, 2);
   const recording = checkOptions<unknown>(recordingFile, json, where) as Recording;
   for (const each of recording.turns) each.request.unshift(...(recording.turns[each.after ?? -1]?.request ?? []));
   return recording;

@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import { resolveModel } from "../models/index.ts";
 import { type LanguageModel, type Model, type ModelFacts, OverflowError, type ProviderModel } from "../models/model.ts";
 import { LacunaError } from "../values/errors.ts";
+import { isSameRequest, withoutWording } from "./matching.ts";
 import { blocksOf, load, save, sharedLength, type Turn, withoutKeys } from "./recording.ts";
 import { requestOf } from "./request.ts";
 import { stubModel } from "./stub.ts";
@@ -24,7 +25,7 @@ export function record(model: string | LanguageModel, path: string | URL): Provi
     const fresh = request.slice(requests[after]?.length ?? 0);
     turns.push({ ...(after >= 0 && { after }), request: fresh, ...withoutKeys(outcome) });
     requests.push(request);
-    save(file, { version: 1, model: id, contextTokens, turns });
+    save(file, { version: 2, model: id, contextTokens, turns });
   };
   const stub = stubModel("lacuna", "record", async (options, signal) => {
     const asked = await resolveModel(model);
@@ -52,7 +53,8 @@ export function record(model: string | LanguageModel, path: string | URL): Provi
  */
 export function replay(path: string | URL): ProviderModel & ModelFacts {
   const file = absolute(path);
-  const { turns, contextTokens } = load(file);
+  const { turns, contextTokens, version } = load(file);
+  const same = (recorded: string[], sent: string[]): boolean => isSameRequest(recorded, sent, version);
   const unused = new Set(turns);
   const stub = stubModel("lacuna", "replay", async (options) => {
     const request = blocksOf(requestOf(options));
@@ -73,18 +75,15 @@ export function replay(path: string | URL): ProviderModel & ModelFacts {
   return { ...stub, contextTokens, priced: async () => priced };
 }
 
-function same(a: string[], b: string[]): boolean {
-  return a.length === b.length && sharedLength(a, b) === a.length;
-}
-
 function surplus(request: string[]): string {
   return `No recorded reply is left for the request that ends:\n  ${request.at(-1)?.slice(0, 500)}`;
 }
 
 /** The first line at which a request leaves the recorded one that it follows furthest. */
 function difference(request: string[], turns: Turn[]): string {
-  const sent = request.join("\n").split("\n");
-  const candidates = turns.map((turn) => turn.request.join("\n").split("\n"));
+  const linesOf = (blocks: string[]): string[] => blocks.map(withoutWording).join("\n").split("\n");
+  const sent = linesOf(request);
+  const candidates = turns.map((turn) => linesOf(turn.request));
   const nearest = candidates.reduce((a, b) => (sharedLength(b, sent) > sharedLength(a, sent) ? b : a));
   const at = sharedLength(nearest, sent);
   const [was, now] = [nearest[at], sent[at]];

@@ -64,7 +64,7 @@ export function requestOf(options: LanguageModelV3CallOptions): ModelRequest {
 
 function headOf(options: LanguageModelV3CallOptions): Omit<ModelRequest, "messages"> {
   const { prompt, responseFormat: format, temperature, maxOutputTokens } = options;
-  const { lacuna: { cacheKey, reasoning } = {}, ...others } = (options.providerOptions ?? {}) as Meta;
+  const { lacuna: { cacheKey, takesText, reasoning } = {}, ...others } = (options.providerOptions ?? {}) as Meta;
   const providerOptions = Object.keys(others).length > 0 ? others : undefined;
   const settings = Object.entries({ reasoning, temperature, maxOutputTokens, providerOptions });
   return {
@@ -77,6 +77,7 @@ function headOf(options: LanguageModelV3CallOptions): Omit<ModelRequest, "messag
     schema: format?.type === "json" ? (format.schema as JsonSchema | undefined) : undefined,
     settings: Object.fromEntries(settings.filter(([, value]) => value !== undefined)),
     cacheKey: cacheKey as string | undefined,
+    ...(takesText === true && { takesText }),
   };
 }
 

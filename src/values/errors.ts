@@ -1,7 +1,7 @@
 import { noUsage, type Usage } from "./usage.ts";
 
 /**
- * - `limit`: a call ran out of turns, time, tokens, money or depth, or its input does not fit.
+ * - `limit`: a call ran out of turns, time, tokens, money or depth, made no progress, or its input does not fit.
  * - `budget`: the agent's budget is spent.
  * - `invalid`: an option or input is wrong, or the model kept giving invalid answers.
  * - `contract`: the method's types could not be read or cannot be checked.
@@ -10,9 +10,10 @@ import { noUsage, type Usage } from "./usage.ts";
  * - `aborted`: the caller's signal fired, or the agent was disposed.
  * - `busy`: another process holds the session.
  * - `conflict`: a key was used again with other values, or a thread was re-entered.
+ * - `failed`: the model said that the task cannot be done. The message has its reason.
  */
 export type ErrorCode =
-  "limit" | "budget" | "invalid" | "contract" | "provider" | "unsupported" | "aborted" | "busy" | "conflict";
+  "limit" | "budget" | "invalid" | "contract" | "provider" | "unsupported" | "aborted" | "busy" | "conflict" | "failed";
 
 /** Every error that Lacuna raises. Branch on `code`, which is stable; the message is for people. */
 export class LacunaError extends Error {

@@ -25,20 +25,33 @@ interface Detail {
   sampleOver: number;
 }
 
+const all = Number.POSITIVE_INFINITY;
+const everything: Detail = { text: all, items: all, keys: all, depth: all, sample: all, sampleOver: all };
+
 /**
  * A description of any value in at most `chars` characters, which says what it leaves out.
  * It runs no getters or proxy traps and consumes no iterators.
  */
 export function preview(value: unknown, options: PreviewOptions = {}): string {
   const { membersOf, chars = 2000, items = 25, depth = 4 } = options;
-  const outlines = outlineCache((object) =>
-    types.isProxy(object) ? (foreign.outlineOf?.(object) ?? proxy) : outlineOf(object, membersOf),
-  );
+  const outlines = inertOutlines(membersOf);
   for (const detail of details(chars, items, depth)) {
     const text = new Printer(outlines, detail, chars).print(value);
     if (text !== undefined) return text;
   }
   return clip("(too large to show)", chars);
+}
+
+/** Previews of several values, of which the smallest are shown whole until `room` characters are spent. */
+export function previewAll(values: readonly unknown[], room: number, options: PreviewOptions = {}): string[] {
+  const outlines = inertOutlines(options.membersOf);
+  const texts = values.map((value) => new Printer(outlines, everything, room).print(value));
+  let spent = 0;
+  for (const at of [...texts.keys()].sort((a, b) => (texts[a]?.length ?? 0) - (texts[b]?.length ?? 0))) {
+    spent += texts[at]?.length ?? 0;
+    if (spent > room) texts[at] = undefined;
+  }
+  return texts.map((text, at) => text ?? preview(values[at], options));
 }
 
 /**
@@ -50,16 +63,20 @@ export function whole(
   { membersOf, maxChars }: { membersOf?: MembersOf | undefined; maxChars: number },
 ): string | undefined {
   if (typeof value === "string") return value.length <= maxChars ? value.toWellFormed() : undefined;
-  const all = Number.POSITIVE_INFINITY;
-  const detail = { text: all, items: all, keys: all, depth: all, sample: all, sampleOver: all };
   const outlines = outlineCache((object) => outlineOf(object, membersOf));
-  return new Printer(outlines, detail, maxChars).print(value);
+  return new Printer(outlines, everything, maxChars).print(value);
 }
 
 /** In a sandboxed process, says what the proxies that stand for the host's objects hold. */
 export const foreign: { outlineOf?(proxy: object): Outline | undefined } = {};
 
 const proxy: Outline = { kind: "atom", text: "Proxy(contents not shown)" };
+
+function inertOutlines(membersOf: MembersOf | undefined): (object: object) => Outline {
+  return outlineCache((object) =>
+    types.isProxy(object) ? (foreign.outlineOf?.(object) ?? proxy) : outlineOf(object, membersOf),
+  );
+}
 
 /** Listing the keys of a huge object is the one cost that grows with the data, so it is paid once. */
 function outlineCache(find: (object: object) => Outline): (object: object) => Outline {
@@ -218,6 +235,8 @@ class Printer {
       this.#write(`${name}(len=${length}, not shown)`);
       return;
     }
+    // An item and its comma take three characters at least.
+    if (count * 3 > this.#chars + 3) throw overflow;
     const isBare = name === "Array" && count === length;
     if (count < length) this.#write(`${name}(len=${length}, showing only the first ${count}: [`);
     else this.#write(isBare ? "[" : `${name}(len=${length}, items=[`);

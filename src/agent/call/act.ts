@@ -1,9 +1,11 @@
 import type { Delta } from "../../models/model.ts";
-import { codeReader, readCells, type WrittenCell } from "../../prompt/reply.ts";
+import { codeReader, type WrittenCell } from "../../prompt/reply.ts";
 import { notes } from "../../prompt/wording.ts";
+import { LacunaError } from "../../values/errors.ts";
 import type { Call } from "./call.ts";
 import { Cells } from "./cells.ts";
 import type { CallLog } from "./log.ts";
+import { meaningOf } from "./meaning.ts";
 import type { Resumed } from "./opening.ts";
 import type { Result } from "./result.ts";
 import { sleep } from "./sleep.ts";
@@ -22,26 +24,32 @@ export async function act(call: Call, resumed: Resumed | undefined): Promise<Res
 }
 
 async function loop(call: Call, cells: Cells): Promise<Result> {
-  const { inbox, jobs, log, place } = call;
+  const { inbox, jobs, log } = call;
   const unusable = new UnusableReplies(call.name, call.model.id);
-  const members = place.fields.membersOf(place.fields.agent) ?? [];
   for (let sleeps = 0; ; ) {
     cells.markRead();
+    if (inbox.has()) cells.progress.hadNews();
     const reply = await takeTurn(call, streamer(log));
-    const written = await readCells(reply, members, `cell-${log.seq}`);
-    if (written.length > 0) {
+    const meaning = await meaningOf(reply, call, cells.names());
+    if ("cells" in meaning) {
       sleeps = 0;
-      const { result, problem } = await runInOrder(written, cells, call);
+      const { result, problem } = await runInOrder(meaning.cells, cells, call);
       if (result) return result;
       if (problem) unusable.add(problem, reply);
       else unusable.clear();
     } else if (jobs.anyRunning || inbox.has()) {
       await sleep(call, sleeps++);
+      continue;
     } else {
-      const text = reply.finish === "length" ? notes.cutOff : notes.prose(call.task.result.text);
-      unusable.add(text, reply);
-      log.emit({ type: "note", text });
+      const result = reply.finish === "length" ? notes.cutOff : await cells.answer(meaning.values);
+      if (typeof result !== "string" && !inbox.has("message")) {
+        inbox.close();
+        return result;
+      }
+      if (typeof result === "string") unusable.add(result, reply);
+      log.emit({ type: "note", text: typeof result === "string" ? result : notes.answerAnew });
     }
+    cells.progress.endTurn();
   }
 }
 
@@ -49,7 +57,7 @@ async function loop(call: Call, cells: Cells): Promise<Result> {
 async function runInOrder(
   written: readonly WrittenCell[],
   cells: Cells,
-  { inbox, log }: Pick<Call, "inbox" | "log">,
+  { inbox, log, name }: Pick<Call, "inbox" | "log" | "name">,
 ): Promise<{ result?: Result; problem?: string | undefined }> {
   let problem: string | undefined;
   let stopped = false;
@@ -65,12 +73,17 @@ async function runInOrder(
       stopped = true;
       continue;
     }
-    const { end, result } = await cells.run(cell.id, cell.code);
+    const { end, result, failure } = await cells.run(cell.id, cell.code);
+    if (failure !== undefined && !inbox.has("message")) {
+      inbox.close();
+      log.emit(end);
+      throw new LacunaError("failed", `${name} cannot be done: ${failure}`, { cause: failure });
+    }
     if (result && !inbox.has("message")) {
       inbox.close();
       return { result: { ...result, cellEnd: end } };
     }
-    log.emit(result ? { ...end, status: "invalid", output: notes.unread } : end);
+    log.emit(result || failure !== undefined ? { ...end, status: "invalid", output: notes.unread } : end);
     if (end.status === "invalid") problem = end.output;
     stopped = end.status !== "ok";
   }

@@ -9,19 +9,24 @@ import { LacunaError, messageOf } from "../../values/errors.ts";
 import { type Media, toMediaPart } from "../../values/media.ts";
 import type { MediaPart } from "../../values/message.ts";
 import { follow, onAbort, untilAborted } from "../../values/signal.ts";
+import { clip } from "../../values/text.ts";
 import { type CellFrame, currentFrame, within } from "../control/frame.ts";
 import { Guards } from "../control/guards.ts";
 import { type CellReport, compose } from "../control/middleware.ts";
 import type { Call } from "./call.ts";
 import { Invocations } from "./invoke.ts";
 import type { JobRunner } from "./job.ts";
+import { Progress } from "./progress.ts";
+import { remarksOn } from "./remarks.ts";
 import { checkResult, type Result } from "./result.ts";
 import { type OpenScope, openScope } from "./scope.ts";
+import { fixComputedBlocks } from "./state.ts";
 import { Unawaited } from "./unawaited.ts";
 import { SavedVariables } from "./variables.ts";
 
 /** A cell that ends this soon after a message arrives was computing, not waiting. */
 const settleMs = 20;
+const reasonChars = 2000;
 
 type CellEnd = Extract<NewEvent, { type: "cell.end" }>;
 
@@ -32,6 +37,7 @@ const lines = (...texts: string[]): string => texts.filter(Boolean).join("\n");
 
 /** Takes each of a call's cells from code to what the model is told: check, run, wait, check the result, save. */
 export class Cells {
+  readonly progress: Progress;
   readonly #call: Call;
   readonly #executor: Executor;
   readonly #checker: Checker | undefined;
@@ -46,13 +52,25 @@ export class Cells {
   readonly #named = new WeakSet<JobRunner>();
   #hasUnreadFailure = false;
   #result: Result | undefined;
+  /** What the latest cell gave to `fail`. */
+  readonly #failure: { reason?: string | undefined };
 
   static async open(call: Call): Promise<Cells> {
     const guards = new Guards(call.plan.shapes, [call.place.fields.agent, call.task.values]);
-    return new Cells(call, await openScope(call, refuseFinishInJob), guards);
+    const failure: { reason?: string | undefined } = {};
+    const beforeFinish = (reason?: string): void => {
+      refuseFinishInJob();
+      failure.reason = reason && clip(reason, reasonChars);
+    };
+    return new Cells(call, await openScope(call, beforeFinish), guards, failure);
   }
 
-  private constructor(call: Call, { executor, checker, takeShown }: OpenScope, guards: Guards) {
+  private constructor(
+    call: Call,
+    { executor, checker, takeShown }: OpenScope,
+    guards: Guards,
+    failure: { reason?: string | undefined },
+  ) {
     this.#call = call;
     this.#executor = executor;
     this.#checker = checker;
@@ -60,6 +78,12 @@ export class Cells {
     this.#variables = new SavedVariables(call, executor);
     this.#guards = guards;
     this.#invocations = new Invocations(call);
+    this.#failure = failure;
+    this.progress = new Progress(call);
+  }
+
+  names(): string[] {
+    return this.#executor.names();
   }
 
   resume(failure: string | undefined): void {
@@ -73,9 +97,14 @@ export class Cells {
   }
 
   /** The caller logs `end`, since it must go with the call's own end when there is a result. */
-  async run(id: string, code: string): Promise<{ end: CellEnd; result: Result | undefined }> {
-    const { id: callId, plan, log, signal } = this.#call;
+  async run(
+    id: string,
+    code: string,
+  ): Promise<{ end: CellEnd; result?: Result | undefined; failure?: string | undefined }> {
+    const { id: callId, plan, log, signal, place, task } = this.#call;
     this.#result = undefined;
+    this.#failure.reason = undefined;
+    const variables = this.names();
     const run = compose(
       plan.middleware,
       "cell",
@@ -94,15 +123,43 @@ export class Cells {
       if (error instanceof LacunaError && error.code === "unsupported") throw error;
       report = { status: "error", output: messageOf(error) };
     }
-    const { status, output } = report;
+    const { status } = report;
     const result = status === "finished" ? this.#result : undefined;
     if (!result) await this.#variables.save();
     log.saveFields();
-    return { end: { type: "cell.end", id, status, output: output || notes.noOutput, ...log.addMedia(shown) }, result };
+    const fields = place.fields
+      .visible()
+      .map(([name]) => name)
+      .filter((name) => !variables.includes(name));
+    const output = lines(
+      report.output || notes.noOutput,
+      ...(await remarksOn(code, report, { fields, takesText: task.result.takesText })),
+      ...this.progress.note(code, report),
+    );
+    const failure = status === "finished" ? this.#failure.reason : undefined;
+    return { end: { type: "cell.end", id, status, output, ...log.addMedia(shown) }, result, failure };
+  }
+
+  /** Ends the call with the first of `values` that has the result's type, or says why not. */
+  async answer(values: readonly unknown[]): Promise<Result | string> {
+    const { result: type } = this.#call.task;
+    const fitting: unknown[] = [];
+    // A reply cannot show that a task without a result has been done.
+    for (const value of type.text === "void" ? [] : values) {
+      const checked = (await type.check(value)).ok ? { ok: true, value } : await type.decode(value);
+      if (checked.ok) fitting.push(checked.value);
+    }
+    // Text that breaks a constraint is still meant as the result, so the model is told which.
+    const [value] = fitting.length > 0 || !type.takesText ? fitting : values.slice(-1);
+    if (value === undefined) return notes.prose(type.text);
+    this.#failure.reason = undefined;
+    const { output } = await this.#finish(value, () => "");
+    return this.#result ?? output;
   }
 
   async close(): Promise<void> {
     await this.#call.jobs.stop();
+    await fixComputedBlocks(this.#call);
     // Only a call that failed can go on later, and needs its variables as they are now.
     if (!this.#result) await this.#variables.save().catch(() => {});
     await this.#executor.close();
@@ -143,7 +200,7 @@ export class Cells {
       return this.#turnIntoJob(cell, controller, code);
     }
     await untilAborted(gate.allAnswered(), callSignal);
-    if (outcome.status === "finished") return this.#finish(cell, outcome.value);
+    if (outcome.status === "finished") return this.#finish(outcome.value, () => cell.takeOutput());
     return { status: outcome.status, output: this.#shown(describe(cell, outcome)) };
   }
 
@@ -180,11 +237,11 @@ export class Cells {
     return { status: "running", output: lines(cell.takeOutput(), notes.stillRunning(runner.job.id)) };
   }
 
-  async #finish(cell: Cell, given: unknown): Promise<CellReport> {
+  async #finish(given: unknown, takeOutput: () => string): Promise<CellReport> {
     const { jobs, plan } = this.#call;
     const value = await given;
     const left = await Promise.all([...this.#leftovers].map((turnIntoJob) => turnIntoJob()));
-    const output = this.#shown(cell.takeOutput());
+    const output = this.#shown(takeOutput());
     const unnamed = jobs.all().filter((runner) => runner.isRunning && !this.#named.has(runner));
     for (const runner of unnamed) this.#named.add(runner);
     if (unnamed.length > 0 || left.includes(true)) {
@@ -193,6 +250,7 @@ export class Cells {
     }
     if (this.#hasUnreadFailure) return { status: "error", output: lines(output, notes.failedUnawaited) };
     await jobs.stop();
+    if (this.#failure.reason !== undefined) return { status: "finished", output: lines(output, notes.failed) };
     const { typing } = this.#call;
     explore([value], typing);
     const result = leftoverIn(value) ?? (await checkResult(plan, value, "live", typing.membersOf));

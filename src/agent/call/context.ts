@@ -1,7 +1,8 @@
+import { notes } from "../../prompt/wording.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { currentFrame } from "../control/frame.ts";
 import type { Blocks } from "../session/blocks.ts";
-import { enclosingCall } from "./enclosing.ts";
+import { currentCall } from "./enclosing.ts";
 
 /** Named blocks of text that the model sees as live state. */
 export class Context {
@@ -17,8 +18,9 @@ export class Context {
       throw new LacunaError("invalid", 'A context block needs a name, and one that does not start with "this.".');
     }
     const { cell, inMethod } = currentFrame();
-    const fromCell = typeof content === "function" && cell && !inMethod;
-    this.#blocks.set(name, content, fromCell ? enclosingCall.value?.signal : undefined);
+    const call = typeof content === "function" && cell && !inMethod ? currentCall() : undefined;
+    this.#blocks.set(name, content, call?.signal);
+    call?.log.emit({ type: "note", text: notes.computedBlock(name) });
   }
 
   /** A block's current text. */

@@ -24,7 +24,14 @@ export async function request(
   const sends = new Sends(call, signal, onDelta);
   const send = compose(plan.middleware, "request", (sent) => ({ ...sent, callId, model: model.id }), sends.send);
   try {
-    const first = { ...prompt, settings: plan.options.settings, cacheKey: call.task.contract.agent.name };
+    const { kind, contract, result } = call.task;
+    const takesText = !aside && kind === "act" && result.takesText;
+    const first = {
+      ...prompt,
+      settings: plan.options.settings,
+      cacheKey: contract.agent.name,
+      ...(takesText && { takesText }),
+    };
     const reply = await untilAborted(send(first), signal);
     if (!Array.isArray(reply?.parts)) {
       throw new LacunaError("invalid", `${call.name}: a request middleware gave no reply. Return what next() gives.`);

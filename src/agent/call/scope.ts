@@ -24,7 +24,7 @@ export interface OpenScope {
 }
 
 /** Sets up what a call's cells run in and are checked against. */
-export async function openScope(call: Call, beforeFinish: () => void): Promise<OpenScope> {
+export async function openScope(call: Call, beforeFinish: Scope["beforeFinish"]): Promise<OpenScope> {
   const { plan, task, log } = call;
   const { fields } = call.place;
   const { typing } = call;

@@ -22,6 +22,10 @@ export class Blocks {
     return [...this.#blocks.keys()];
   }
 
+  expiringWith(signal: AbortSignal): string[] {
+    return [...this.#blocks].flatMap(([name, { expiry }]) => (expiry === signal ? name : []));
+  }
+
   read(name: string): unknown {
     const { content, expiry } = this.#blocks.get(name) ?? {};
     if (expiry?.aborted) return undefined;

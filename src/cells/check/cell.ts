@@ -47,5 +47,8 @@ function report(code: string, problems: Problem[]): string | undefined {
   const reports = distinct.slice(0, mostProblems).map(({ line, text }) => {
     return `Line ${line}: ${text}\n  ${shortened(lines[line - 1]?.trim() ?? "", 160)}`;
   });
-  return reports.join("\n");
+  const mayRun = !problems.some(({ isCertain }) => isCertain);
+  return [...reports, ...(mayRun ? ["If the cell is right after all, send it unchanged to run it anyway."] : [])].join(
+    "\n",
+  );
 }

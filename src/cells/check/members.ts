@@ -69,7 +69,7 @@ export function noSuchMember(ownerText: string, owner: Shape, name: string): str
   const near = nearest(name, names);
   const type = ownerText === "this" ? "" : ` (${describe(owner)})`;
   const listing = valuesOf(owner).some(knownProperties) ? ` It has: ${shortened(names.join(", "), 400)}.` : "";
-  const isGlobal = /^(finish|say|doc|show|ask)$/.test(name);
+  const isGlobal = /^(finish|fail|say|doc|show|ask)$/.test(name);
   const hint = isGlobal ? ` Write just ${name}(…).` : near ? ` Did you mean \`${near}\`?` : listing;
   return `\`${ownerText}\`${type} has no member \`${name}\`.${hint}`;
 }

@@ -36,12 +36,14 @@ export interface CellToCheck {
 export interface Problem {
   line: number;
   text: string;
+  /** Running the cell all the same could only fail. */
+  isCertain?: boolean;
 }
 
 /** `probe`: the code is ready for `undefined`, as in `a.b ?? c`. `typeof`: it asks whether the thing exists at all. */
 export type Use = "value" | "probe" | "typeof";
 
-const given = new Set([...cellGlobals, "finish", "say", "doc", "show", "ask", "require", "arguments"]);
+const given = new Set([...cellGlobals, "finish", "fail", "say", "doc", "show", "ask", "require", "arguments"]);
 
 /** The rules for names, members and promises, during one pass over a cell. */
 export class Rules {
@@ -59,8 +61,8 @@ export class Rules {
     return shortened(this.#cell.code.slice(start, end).replace(/\s+/g, " "), 60);
   }
 
-  refuse(node: Node, text: string): Shape {
-    this.problems.push({ line: node.loc?.start.line ?? 1, text });
+  refuse(node: Node, text: string, isCertain = false): Shape {
+    this.problems.push({ line: node.loc?.start.line ?? 1, text, isCertain });
     return unknown;
   }
 
@@ -91,7 +93,7 @@ export class Rules {
     const hint = this.#hint(name, scope);
     // Working programs have unknown names in branches that are never taken, so there only a plain slip is refused.
     if (scope.reach === "branch" && (!hint || name.length < 4)) return unknown;
-    return this.refuse(node, `\`${name}\` is not defined.${hint ? ` ${hint}` : ""}`);
+    return this.refuse(node, `\`${name}\` is not defined.${hint ? ` ${hint}` : ""}`, true);
   }
 
   /** The promise, if the cell gives a variable both a declared type and a promise of it, and never awaits it. */
@@ -109,6 +111,8 @@ export class Rules {
   #hint(name: string, scope: LexicalScope): string | undefined {
     const { shapes, names, imports } = this.#cell;
     if (propertyOf(shapes.agent, name)) return `Did you mean \`this.${name}\`?`;
+    const holder = knownProperties(shapes.agent)?.find(({ type, given }) => !given && propertyOf(type, name));
+    if (holder) return `Did you mean \`this.${holder.name}.${name}\`?`;
     const module = imports.find((listed) => listed.replace("node:", "") === name);
     if (module) return `Import it first, from "${module}".`;
     const visible = [...names, ...given];
@@ -132,7 +136,7 @@ export class Rules {
       this.effects.probed.add(name);
       return unknown;
     }
-    return this.refuse(at, noSuchMember(this.text(from), owner, name));
+    return this.refuse(at, noSuchMember(this.text(from), owner, name), from.type === "ThisExpression");
   }
 
   /** `a.totl ?? 0` is a slip. `a.total ?? a.totals` tries both spellings on purpose. */
@@ -146,7 +150,7 @@ export class Rules {
 
   write(node: MemberExpression, owner: Shape, value: Shape): void {
     const name = keyOf(node);
-    if (isReadonly(owner, name)) this.refuse(node, `\`${this.text(node)}\` is readonly.`);
+    if (isReadonly(owner, name)) this.refuse(node, `\`${this.text(node)}\` is readonly.`, true);
     const property = name && isDeclared(owner) ? propertyOf(owner, name) : undefined;
     const declared = property && heldBy(property);
     if (declared && isPromise(value) && mismatch(value, declared, "")) {

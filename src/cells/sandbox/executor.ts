@@ -204,7 +204,7 @@ export class Sandbox implements Executor {
         cell?.write(text(args[0]));
         return null;
       case "finish":
-        this.#scope.beforeFinish();
+        this.#scope.beforeFinish(args[0] === undefined ? undefined : text(args[0]));
         if (cell) cell.mayFinish = true;
         return null;
       case "catchUp":

@@ -1,7 +1,14 @@
 import type { CallOptions } from "../../agent/extend.ts";
+import { LacunaError } from "../../values/errors.ts";
 import { defineHarness } from "../harness.ts";
 import { converse } from "./shared/conversation.ts";
 import type { Solver } from "./shared/solver.ts";
+
+/** That a request cannot be met is a reply like any other, and may be the right one. */
+function reasonOf(error: unknown): string {
+  if (error instanceof LacunaError && error.code === "failed") return String(error.cause);
+  throw error;
+}
 
 export default defineHarness({
   summary: "A Lacuna agent that writes and runs cells, with the task's tools and values as live objects",
@@ -28,7 +35,7 @@ export default defineHarness({
         // As a value, the text would only be previewed.
         await agent.send([...(fresh ? [system, declared] : []), text].filter(Boolean).join("\n\n") || "(no text)");
         const values = { ...task.values, ...(first && task.media?.length && { media: task.media }) };
-        return task.schema ? agent.answer(values, options) : agent.reply(values, options);
+        return task.schema ? agent.answer(values, options) : agent.reply(values, options).catch(reasonOf);
       });
       return { answer };
     } finally {

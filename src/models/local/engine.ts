@@ -14,6 +14,7 @@ export interface Job {
   opening: string;
   grammar?: string;
   stops: string[];
+  isComplete?: ((text: string) => boolean) | undefined;
   maxTokens: number;
   sampling: { temperature: number; topK?: number; topP?: number; seed?: number };
   signal: AbortSignal;
@@ -123,7 +124,7 @@ export class Engine {
       if (!piece.endsWith("\ufffd") || pending.length >= 8) {
         before.push(...pending.splice(0));
         const { text, stopped } = untilStop(outcome.text + piece, job.stops);
-        if (stopped) return { ...outcome, text };
+        if (stopped || job.isComplete?.(text)) return { ...outcome, text };
         outcome.text += piece;
         job.onText(text);
       }

@@ -6,11 +6,11 @@ import { Grammar, literal } from "./grammar.ts";
 /** Small models wrap code in a JSON string badly, and have seen countless fenced blocks. */
 const fence = { open: "```js\n", close: "\n```" };
 
+/** Each part only grows as the reply does. */
 export interface Reading {
-  /** The tool that is being called, if the reply is a call. */
-  tool?: string;
-  /** The text, or the call's JSON arguments. It only grows as the reply does. */
-  content: string;
+  text: string;
+  /** The call that follows the text, with its JSON arguments. */
+  call?: { tool: string; input: string };
 }
 
 export interface Form {
@@ -19,6 +19,8 @@ export interface Form {
   /** Put in the model's mouth before it goes on. */
   opening?: string;
   stop?: string;
+  /** Whether the reply so far is all that is wanted. */
+  isComplete?(text: string): boolean;
   grammar?: string;
   /** `text` includes the opening. `whole` says that the model ended the reply itself. */
   read(text: string, whole: boolean): Reading;
@@ -29,12 +31,13 @@ export function formOf(options: LanguageModelV3CallOptions): Form {
   const tools = functionTools(options);
   const code = codeTool(options);
   const instructions = code ? describeCodeTool(code) : describeTools(tools);
-  const plain: Form = { instructions, read: (content) => ({ content }) };
+  const plain: Form = { instructions, read: (text) => ({ text }) };
   if (responseFormat?.type === "json") {
     const grammar = new Grammar();
     return { ...plain, grammar: grammar.text(grammar.json((responseFormat.schema ?? {}) as JsonSchema)) };
   }
   if (tools.length === 0 || toolChoice?.type === "none") return plain;
+  if (code && options.providerOptions?.lacuna?.takesText) return { instructions, ...textOrCodeForm(code.name) };
   if (code) return { instructions, ...codeForm(code.name) };
   const allowed = toolChoice?.type === "tool" ? tools.filter(({ name }) => name === toolChoice.toolName) : tools;
   return { instructions, ...callForm(allowed, (toolChoice?.type ?? "auto") === "auto") };
@@ -75,11 +78,39 @@ function codeForm(tool: string): Form {
     read(text, whole) {
       const code = text.slice(fence.open.length);
       // A block with nothing to run is how the model replies without a call, as it must to wait.
-      if (code.split("\n").every((line) => /^\s*(\/\/|\/?$)/.test(line))) return { content: whole ? code.trim() : "" };
-      const json = JSON.stringify({ code });
-      return { tool, content: whole ? json : json.slice(0, -2) };
+      if (code.split("\n").every((line) => /^\s*(\/\/|\/?$)/.test(line))) return { text: whole ? code.trim() : "" };
+      return { text: "", call: codeCall(tool, code, whole) };
     },
   };
+}
+
+function codeCall(tool: string, code: string, whole: boolean): NonNullable<Reading["call"]> {
+  const json = JSON.stringify({ code });
+  return { tool, input: whole ? json : json.slice(0, -2) };
+}
+
+/** The reply is text, up to the first block of code that is meant to be run. An open block is held back until that shows. */
+function textOrCodeForm(tool: string): Form {
+  const blocks = (text: string): RegExpExecArray[] => [
+    ...text.matchAll(/^```(?:js|javascript|ts|typescript)[ \t]*\n([\s\S]*?)(?:(\n```)|(?![\s\S]))/gim),
+  ];
+  const cellIn = (text: string, whole: boolean): RegExpExecArray | undefined =>
+    blocks(text).find(([, code = "", end]) => (end || whole) && isMeantToRun(code));
+  return {
+    isComplete: (text) => cellIn(text, false) !== undefined,
+    read(text, whole) {
+      const cell = cellIn(text, whole);
+      if (cell) return { text: text.slice(0, cell.index), call: codeCall(tool, cell[1] ?? "", true) };
+      const open = blocks(text).find(([, , end]) => !end)?.index ?? text.search(/(?<=^|\n)`{1,3}\w*[ \t]*$/);
+      return { text: whole || open < 0 ? text : text.slice(0, open) };
+    },
+  };
+}
+
+/** Code that uses what only a cell has, or that prints and defines nothing, is no sample for a reader. */
+function isMeantToRun(code: string): boolean {
+  if (/(?<![.\w]|function )(finish|fail|say|doc|show|ask)\(|\bawait this\./.test(code)) return true;
+  return /\bthis\.|\bconsole\.log\(/.test(code) && !/\b(function|class)\b|^(const|let) \w+ = .*=> \{/m.test(code);
 }
 
 function callHead(name: string): string {
@@ -94,10 +125,10 @@ function callForm(tools: LanguageModelV3FunctionTool[], mayTalk: boolean): Form 
   return {
     grammar: grammar.text([...calls, ...(mayTalk ? ["[^{ \\n] [^\\x00]*"] : [])].join(" | ")),
     read(text) {
-      if (!text.startsWith("{")) return { content: text };
+      if (!text.startsWith("{")) return { text };
       const tool = tools.find(({ name }) => text.startsWith(callHead(name)))?.name;
       // The last character is, or may turn out to be, the brace that closes the call.
-      return tool === undefined ? { content: "" } : { tool, content: text.slice(callHead(tool).length, -1) };
+      return { text: "", ...(tool !== undefined && { call: { tool, input: text.slice(callHead(tool).length, -1) } }) };
     },
   };
 }

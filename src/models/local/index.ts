@@ -87,20 +87,23 @@ function begin(
     opening: form.opening ?? "",
     grammar: form.grammar,
     stops: [form.stop ?? "", ...(options.stopSequences ?? [])].filter(Boolean),
+    isComplete: form.isComplete,
     maxTokens: options.maxOutputTokens ?? defaultOutputTokens,
     sampling: { temperature, topK, topP, seed: seed ?? Math.floor(Math.random() * 2 ** 31) },
     signal: stop.signal,
     onText: (text) => send(form.read(text, false)),
   });
   const result = running.then(({ text, whole, reusedTokens, outputTokens }): LanguageModelV3GenerateResult => {
-    const { tool, content } = form.read(text, whole);
-    send({ tool, content });
-    if (tool || content) emit({ type: tool ? "tool-input-end" : "text-end", id });
+    const { text: said, call } = form.read(text, whole);
+    send({ text: said, ...(call && { call }) });
+    if (said) emit({ type: "text-end", id: `${id}_text` });
+    if (call) emit({ type: "tool-input-end", id });
     return {
       content: [
-        tool ? { type: "tool-call", toolCallId: id, toolName: tool, input: content } : { type: "text", text: content },
+        ...(said || !call ? [{ type: "text", text: said } as const] : []),
+        ...(call ? [{ type: "tool-call", toolCallId: id, toolName: call.tool, input: call.input } as const] : []),
       ],
-      finishReason: { unified: whole ? (tool ? "tool-calls" : "stop") : "length", raw: undefined },
+      finishReason: { unified: whole ? (call ? "tool-calls" : "stop") : "length", raw: undefined },
       usage: {
         inputTokens: {
           total: prompt.length,
@@ -122,12 +125,18 @@ function failed(cause: unknown): never {
 
 /** Turns a growing reading into stream parts. */
 function deltas(id: string, emit: (part: LanguageModelV3StreamPart) => void): (reading: Reading) => void {
-  let sent: number | undefined;
-  return ({ tool, content }) => {
-    if (!tool && !content) return;
-    if (sent === undefined) emit(tool ? { type: "tool-input-start", id, toolName: tool } : { type: "text-start", id });
-    const delta = content.slice(sent);
-    if (delta) emit({ type: tool ? "tool-input-delta" : "text-delta", id, delta });
-    sent = content.length;
+  let textSent = 0;
+  let inputSent: number | undefined;
+  return ({ text, call }) => {
+    if (text.length > textSent) {
+      if (textSent === 0) emit({ type: "text-start", id: `${id}_text` });
+      emit({ type: "text-delta", id: `${id}_text`, delta: text.slice(textSent) });
+      textSent = text.length;
+    }
+    if (!call) return;
+    if (inputSent === undefined) emit({ type: "tool-input-start", id, toolName: call.tool });
+    const delta = call.input.slice(inputSent);
+    if (delta) emit({ type: "tool-input-delta", id, delta });
+    inputSent = call.input.length;
   };
 }

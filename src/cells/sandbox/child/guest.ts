@@ -56,7 +56,7 @@ function open([self, cellSeconds, outputChars, hasFetch, importCount, ...rest]: 
     doc: (subject: unknown): string => request("doc", [subject]),
     show: (media: unknown): void => request("show", [media], quiet),
     ask: (...args: unknown[]): Promise<unknown> => request("ask", args),
-    beforeFinish: (): void => request("finish", [], quiet),
+    beforeFinish: (reason?: string): void => request("finish", [reason], quiet),
     isInJob: (): boolean => !cellPlaces.has(places.getStore()),
   };
   const builtIns = {

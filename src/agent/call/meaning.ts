@@ -1,0 +1,73 @@
+// What a reply to `act` is: cells to run, a result, or neither.
+import { resolved, type Shape, type Signature } from "../../contract/shape.ts";
+import type { ModelReply } from "../../models/model.ts";
+import { blocksIn, type CallAsCode, readCalls, replyText, valuesIn, type WrittenCell } from "../../prompt/reply.ts";
+import type { Call } from "./call.ts";
+
+export type Meaning = { cells: WrittenCell[] } | { values: unknown[] };
+
+const ofCells = ["this", "finish", "fail", "say", "doc", "show", "ask"];
+
+/** `values` are what a reply in prose may mean as a result, likeliest first. `variables` are those that exist now. */
+export async function meaningOf(reply: ModelReply, call: Call, variables: readonly string[]): Promise<Meaning> {
+  const cells = await readCalls(reply, (name, args) => methodCall(call, name, args));
+  if (cells.length > 0) return { cells };
+  if (reply.finish !== "stop") return { values: [] };
+  const text = replyText(reply.parts).trim();
+  const { takesText } = call.task.result;
+  const code = await cellIn(text, takesText, [...ofCells, ...variables]);
+  return code ? { cells: [{ id: `cell-${call.log.seq}`, code }] } : { values: await valuesIn(text, takesText) };
+}
+
+/** Where text can be the result, code in it is a cell only if it uses what only a cell has. */
+async function cellIn(text: string, takesText: boolean, names: readonly string[]): Promise<string | undefined> {
+  const blocks = blocksIn(text);
+  const isBare = blocks.length === 0 && /(^|[;\n}])\s*(await |return )?(finish|fail)\([\s\S]*\);?$/.test(text);
+  if (!isBare && blocks.length === 0) return undefined;
+  const { intentOf } = await import("../../cells/intent.ts");
+  const candidates = isBare ? [text] : blocks.map(({ code }) => code);
+  const ends = candidates.filter((code) => ["finish", "fail"].some((name) => intentOf(code)?.free.has(name)));
+  if (ends.length === 1 && candidates.length === 1) return ends[0];
+  // Other blocks illustrate, and so does one that the reply goes on to talk about.
+  const [{ code = "", isLast = false } = {}, ...others] = blocks;
+  if (!isLast || others.length > 0) return undefined;
+  return !takesText || names.some((name) => intentOf(code)?.free.has(name)) ? code : undefined;
+}
+
+/** A call of one of the agent's methods as if it were a tool, if its arguments can mean only one thing. */
+function methodCall({ plan, place }: Call, name: string, args: Record<string, unknown>): ReturnType<CallAsCode> {
+  const path = name.replace(/^this\./, "").split(".");
+  const { agent } = place.fields;
+  const list = (values: unknown[]): string => values.map((value) => JSON.stringify(value) ?? "undefined").join(", ");
+  const holders = [...place.fields.declaredAtRunTime()].flatMap(([object, { members }]) => {
+    const field = place.fields.nameOf(object);
+    const isMeant = path.length === 1 || (path.length === 2 && path[0] === field);
+    return field && isMeant && members.some((member) => member.name === path.at(-1)) ? field : [];
+  });
+  const signature = plan.shapes && signatureAt(plan.shapes.agent, path);
+  if (!signature && holders.length === 1) {
+    return { code: `await this.${holders[0]}[${JSON.stringify(path.at(-1))}](${list([args])})`, isCertain: true };
+  }
+  if (!place.fields.membersOf(agent)?.some((member) => member.name === path[0])) return undefined;
+  const names = signature?.parameters.map((parameter) => parameter.name ?? "") ?? [];
+  const byName = signature && Object.keys(args).every((key) => names.includes(key));
+  const count = names.findLastIndex((key) => key in args) + 1;
+  const values = byName
+    ? names.slice(0, count).map((key) => args[key])
+    : names.length === 1
+      ? [args]
+      : Object.values(args);
+  return { code: `await this.${path.join(".")}(${list(values)})`, isCertain: byName === true };
+}
+
+function signatureAt(owner: Shape, path: readonly string[]): Signature | undefined {
+  const shape = resolved(owner);
+  const object = shape.kind === "ref" ? shape.to.type : shape;
+  if (object.kind !== "object") return undefined;
+  if (path.length === 0)
+    return object.calls.length === 1 && !object.calls[0]?.parameters.some(({ rest }) => rest)
+      ? object.calls[0]
+      : undefined;
+  const property = object.properties.find(({ name }) => name === path[0]);
+  return property && signatureAt(property.type, path.slice(1));
+}

@@ -1,0 +1,80 @@
+import { remarks } from "../../prompt/wording.ts";
+import { LacunaError } from "../../values/errors.ts";
+import { fingerprint, sha256 } from "../../values/fingerprint.ts";
+import { clip } from "../../values/text.ts";
+import type { CellReport } from "../control/middleware.ts";
+import { isService } from "../session/fields.ts";
+import type { Call } from "./call.ts";
+
+/** A call ends when this many turns in a row have brought nothing new, but not before `fewestTurns`. */
+const mostIdleTurns = 8;
+const fewestTurns = 10;
+/** The model is told from this many on. */
+const idleTurnsToRemark = 2;
+const comments = /(?<=^|[\s;])\/\/.*|^\s*\/\*[\s\S]*?\*\/|\s/gm;
+
+type Owner = Pick<Call, "name" | "model" | "place" | "task">;
+
+/**
+ * Ends a call that goes round in circles. A cell makes progress if it runs without a fault and its code or output is new,
+ * or if it leaves the agent's fields or the values in a state that they have not been in.
+ */
+export class Progress {
+  readonly #seen = new Set<string>();
+  readonly #states = new Set<string>();
+  readonly #call: Owner;
+  #turns = 0;
+  #idleTurns = 0;
+  #hasMoved = false;
+  /** The output of this turn's last cell, if the model has seen its like before. */
+  #repeated: string | undefined;
+
+  constructor(call: Owner) {
+    this.#call = call;
+  }
+
+  /** Notes how a cell has ended, and gives what the model should be told of it. */
+  note(code: string, { status, output }: CellReport): string[] {
+    const isFault = status !== "ok" && status !== "running";
+    const isNew = this.#isNew(isFault ? kindOfFault(output) : `${code.replace(comments, "")}\0${output}`);
+    this.#repeated = isNew ? undefined : output;
+    this.#hasMoved ||= isNew ? !isFault : status !== "refused" && this.#hasChanged();
+    const isStuck = !isNew && !this.#hasMoved && this.#idleTurns + 1 >= idleTurnsToRemark;
+    return isStuck ? [remarks.repeated(this.#call.task.result.text)] : [];
+  }
+
+  /** Something has come from outside: a message, or a job's news. */
+  hadNews(): void {
+    this.#hasMoved = true;
+  }
+
+  /** Throws if the call is to end. A fault that the model has not met before always gets it one more turn. */
+  endTurn(): void {
+    this.#idleTurns = this.#hasMoved ? 0 : this.#idleTurns + 1;
+    const repeated = this.#repeated;
+    this.#hasMoved = false;
+    this.#repeated = undefined;
+    if (++this.#turns < fewestTurns || this.#idleTurns < mostIdleTurns || repeated === undefined) return;
+    const who = `${this.#call.name}: ${this.#call.model.id}`;
+    const last = clip(repeated, 500) || "no output";
+    throw new LacunaError("limit", `${who} made no progress in ${this.#idleTurns} turns. Its last cell gave: ${last}`);
+  }
+
+  #isNew(text: string): boolean {
+    const hash = sha256(text);
+    return !this.#seen.has(hash) && Boolean(this.#seen.add(hash));
+  }
+
+  /** This reads all the data, so it is asked only of a cell that has shown nothing new. */
+  #hasChanged(): boolean {
+    const { place, task } = this.#call;
+    const known = this.#states.size;
+    const state = fingerprint([place.fields.all(), task.values], { membersOf: place.fields.membersOf, isService });
+    return this.#states.add(state).size > known && known > 0;
+  }
+}
+
+/** Faults that differ only in the lines that they quote or in numbers are one, and so are all syntax errors. */
+function kindOfFault(output: string): string {
+  return `fault ${output.replace(/^SyntaxError.*|^ {2}.*|\d+/gm, "")}`;
+}
