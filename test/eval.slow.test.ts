@@ -120,7 +120,7 @@ test.skipIf(!redis)("work that a killed worker had finished is only graded by th
     "--json",
   ]);
   const { Queue } = await import("bullmq");
-  const queue = new Queue("lacuna-eval-1", { connection: { url: redis } });
+  const queue = new Queue("lacuna-eval-2", { connection: { url: redis } });
   await eventually(async () => (await queue.getActive()).filter(({ data }) => data.saved).length === 2);
   await queue.close();
   victim.child.kill("SIGKILL");
@@ -142,8 +142,8 @@ test("the command runs a user's agent, gates on a threshold, compares, shows and
   expect(failed).toMatchObject({ code: 1, stdout: expect.stringContaining("NOT reached") });
   const passed = await lacuna(["eval", example("request.yaml"), "--out", after, "--json"], keen.env);
   expect([passed.code, JSON.parse(passed.stdout)]).toMatchObject([0, { tasks: 9, score: 1, passed: true }]);
-  const changed = await lacuna(["eval", example("request.yaml"), "--out", after, "--repeats", "5"], keen.env);
-  expect(changed).toMatchObject({ code: 1, stderr: expect.stringContaining("repeats: was 3, is now 5") });
+  const changed = await lacuna(["eval", example("request.yaml"), "--out", after, "--repeats", "2"], keen.env);
+  expect(changed).toMatchObject({ code: 1, stderr: expect.stringContaining("repeats: was 3, is now 2") });
 
   expect((await lacuna(["eval", "compare", before, after])).stdout).toMatch(/improved 6.*B is better/s);
   const page = await lacuna(["eval", "show", before, "--result", "fail", "--limit", "5", "--page", "4", "--json"]);

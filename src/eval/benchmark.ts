@@ -25,8 +25,8 @@ export interface Case {
 
 /**
  * Checked before a run starts. Beyond what the harness must support: `judge` and `user-model` are models,
- * `confinement` is for grading in `fresh` environments, `images` is an environment that runs them, and `web` (only
- * shown) is the network.
+ * `confinement` is for grading in `fresh` environments, `images` is an environment that runs them, and `web` is the
+ * network: with an option `search` that is `none` by default, a run must set that option.
  */
 export type Need = Feature | "judge" | "user-model" | "confinement" | "images" | "web";
 

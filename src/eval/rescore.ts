@@ -47,10 +47,15 @@ export async function rescore(
   const saved = openRun(folder);
   saved.close();
   const { manifest } = saved;
-  const plan = await planGrading(requestOf(manifest.request, changes, folder), options.importFile ?? plainImport);
+  const plan = await planGrading(
+    requestOf(manifest.request, changes, folder),
+    options.importFile ?? plainImport,
+    true,
+    manifest.selection,
+  );
   using run = RunWriter.open(folder, manifest);
   await checkSameTasks(run, plan);
-  const ownNotes = notesOf(plan, manifest.model);
+  const ownNotes = notesOf(plan, manifest);
   const note = (...notes: string[]): void => {
     run.manifest = { ...run.manifest, notes };
     writeManifest(folder, run.manifest);

@@ -62,7 +62,7 @@ describe("a request", () => {
         ({ id }) => id,
       );
     expect(await ids({ tasks: ["t7", "t2"] })).toEqual(["t2", "t7"]);
-    expect(await ids({ groups: ["odd"], limit: 2 })).toEqual(["t1", "t3"]);
+    expect(await ids({ groups: ["odd"], limit: 2 })).toEqual(Array(2).fill(expect.stringMatching(/[1357]/)));
   });
 
   test("with lists makes a run for each pair, and one for a harness that has no model", async () => {
@@ -139,8 +139,8 @@ describe("resuming", () => {
     const benchmark = fileOf("cases.csv", "input,expected\na,b\n");
     const request = { benchmark, harness: "chat", model: right(), settings: { temperature: 0 }, out: tempDir() };
     await runEval(request);
-    await expect(runEval({ ...request, settings: { temperature: 1 }, repeats: 2 })).rejects.toThrow(
-      /settings.temperature: was 0, is now 1\n {2}repeats: was 1, is now 2/,
+    await expect(runEval({ ...request, settings: { temperature: 1 }, seed: 2 })).rejects.toThrow(
+      /settings.temperature: was 0, is now 1\n {2}seed: was not set, is now 2/,
     );
     await expect(runEval({ ...request, benchmark: fileOf("cases.csv", "input,expected\na,c\n") })).rejects.toThrow(
       /data.cases.csv: was/,

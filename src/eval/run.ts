@@ -1,73 +1,75 @@
-import { basename, join, resolve } from "node:path";
 import { LacunaError } from "../values/errors.ts";
 import { checkOptions } from "../values/options.ts";
 import { addUsage, noUsage, type Usage } from "../values/usage.ts";
 import type { Attempt, FullAttempt } from "./attempt/attempt.ts";
 import type { PlannedAttempt } from "./attempt/context.ts";
 import { runAttempt } from "./attempt/grade.ts";
-import { isRun, type Manifest, manifestOf } from "./folder/manifest.ts";
+import { isRun, type Manifest, manifestOf, readManifest } from "./folder/manifest.ts";
+import { newFolder, subfolders, titleOf } from "./folder/names.ts";
 import { checkFolder, RunWriter } from "./folder/writer.ts";
+import { type StudyRow, studyRows, writeStudy } from "./report/study.ts";
 import type { Summary } from "./report/summary.ts";
-import { checkRequest, refusal } from "./request/check.ts";
-import { withAbsolutePaths } from "./request/file.ts";
+import { perBenchmark } from "./request/benchmarks.ts";
 import { plainImport } from "./request/parts.ts";
-import { type Plan, planRuns } from "./request/plan.ts";
-import type { RunRequest, SingleRequest } from "./request/request.ts";
+import { type Plan, planRuns, reselect } from "./request/plan.ts";
+import type { SingleRequest, StudyRequest } from "./request/request.ts";
 import { plannedAttempts, Runner, type RunOptions, runOptions } from "./runner.ts";
 
-const slug = (text: string): string => text.replace(/[^\w.-]+/g, "-").slice(0, 100);
+type Listed = { benchmark: readonly unknown[] } | { harness: readonly unknown[] } | { model: readonly unknown[] };
 
 /**
- * Runs a request, or resumes it if `out` holds it already. Lists of harnesses or models give a list of summaries.
+ * Runs a request, or resumes it if `out` holds it already. Lists of benchmarks, harnesses or models give a list of
+ * summaries, each with its paired difference from the first run of its benchmark.
  * @example
  * const { score } = await runEval({ benchmark: "cases.csv", harness: "chat", model: "openai/gpt-5.4-mini" });
  */
 export function runEval(request: SingleRequest, options?: RunOptions): Promise<Summary>;
-export function runEval(request: RunRequest, options?: RunOptions): Promise<Summary | Summary[]>;
-export async function runEval(given: RunRequest, options: RunOptions = {}): Promise<Summary | Summary[]> {
+export function runEval(request: StudyRequest & Listed, options?: RunOptions): Promise<StudyRow[]>;
+export function runEval(request: StudyRequest, options?: RunOptions): Promise<Summary | StudyRow[]>;
+export async function runEval(given: StudyRequest, options: RunOptions = {}): Promise<Summary | StudyRow[]> {
   checkOptions(runOptions, options, "runEval");
-  const request = withAbsolutePaths(checkRequest(given), ".");
-  const plans = await planRuns(request, options.importFile ?? plainImport);
-  const several = Array.isArray(request.harness) || Array.isArray(request.model);
-  const folders = foldersOf(plans, request.out, several);
-  const manifests = await Promise.all(plans.map(manifestOf));
-  for (const [index, folder] of folders.entries()) checkFolder(folder, manifests[index] as Manifest);
-  const queue = request.queue
-    ? await (await import("./queue/coordinator.ts")).openQueue(request.queue, plans)
-    : undefined;
+  const importFile = options.importFile ?? plainImport;
+  const byBenchmark: Plan[][] = [];
+  for (const request of await perBenchmark(given, importFile)) byBenchmark.push(await planRuns(request, importFile));
+  const plans = byBenchmark.flat();
+  const [first] = plans as [Plan];
+  const out = first.request.out ?? newFolder(byBenchmark.length > 1 ? "study" : titleOf(first));
+  const several = [given.benchmark, given.harness, given.model].some(Array.isArray);
+  const folders = several ? subfolders(out, plans, byBenchmark.length > 1) : [out];
+  const sections = byBenchmark.map((own) => ({
+    title: titleOf(own[0] as Plan),
+    runs: own.map((plan) => folders[plans.indexOf(plan)] as string),
+  }));
 
-  const runs: RunWriter[] = [];
+  const planned: { folder: string; plan: Plan; manifest: Manifest }[] = [];
+  for (const [index, folder] of folders.entries()) {
+    const kept = isRun(folder) ? readManifest(folder).selection?.first : undefined;
+    const plan = kept ? await reselect(plans[index] as Plan, { first: kept }, importFile) : (plans[index] as Plan);
+    const manifest = await manifestOf(plan);
+    checkFolder(folder, manifest);
+    planned.push({ folder, plan, manifest });
+  }
+  const { queue: url, environmentOptions } = first.request;
+  const queue = url ? await (await import("./queue/coordinator.ts")).openQueue(url, plans) : undefined;
+
+  const runs = new Map<RunWriter, Plan>();
+  const summaries: Summary[] = [];
   try {
-    for (const [index, folder] of folders.entries()) {
-      runs.push(RunWriter.open(folder, manifests[index] as Manifest, request.environmentOptions?.env));
-    }
-    const summaries: Summary[] = [];
-    for (const [index, run] of runs.entries()) {
-      const others = runs.reduce((sum, other) => (other === run ? sum : addUsage(sum, other.totals().spent)), noUsage);
-      summaries.push(
-        await runPlan(run, plans[index] as Plan, { ...options, others, execute: queue?.executor(run.manifest) }),
+    for (const { folder, plan, manifest } of planned)
+      runs.set(RunWriter.open(folder, manifest, environmentOptions?.env), plan);
+    if (several) writeStudy(out, sections);
+    for (const [run, plan] of runs) {
+      const others = [...runs.keys()].reduce(
+        (sum, other) => (other === run ? sum : addUsage(sum, other.totals().spent)),
+        noUsage,
       );
+      summaries.push(await runPlan(run, plan, { ...options, others, execute: queue?.executor(run.manifest) }));
     }
-    return several ? summaries : (summaries[0] as Summary);
   } finally {
-    for (const run of runs) run.close();
+    for (const run of runs.keys()) run.close();
     await queue?.close();
   }
-}
-
-function foldersOf(plans: readonly Plan[], given: string | undefined, several: boolean): string[] {
-  const { tasks } = plans[0] as Plan;
-  const name = tasks.benchmark.name === "cases" && tasks.data ? basename(tasks.data) : tasks.benchmark.name;
-  const stamp = new Date().toISOString().replace(/[-:]/g, "").replace(/[T.]/g, "-").slice(0, -1);
-  const out = given ?? resolve(".lacuna/runs", slug(`${name}-${stamp}`));
-  if (several && isRun(out))
-    throw refusal(`${out} holds a single run, and this request has several. Choose another --out.`);
-  if (!several) return [out];
-  const names = plans.map(({ harness, modelName }) => slug(modelName ? `${harness.name}--${modelName}` : harness.name));
-  return names.map((one, index) => {
-    const earlier = names.slice(0, index).filter((other) => other === one).length;
-    return join(out, earlier ? `${one}-${earlier + 1}` : one);
-  });
+  return several ? studyRows(sections) : (summaries[0] as Summary);
 }
 
 async function runPlan(

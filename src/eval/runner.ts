@@ -172,9 +172,9 @@ export class Runner<P extends Grading> {
 
 /** Every attempt of a run, in order. */
 export async function* plannedAttempts({ tasks }: Grading, repeats: number): AsyncGenerator<PlannedAttempt> {
-  let position = 0;
+  let index = 0;
   for await (const item of tasks.cases()) {
+    const position = tasks.positions[index++] as number;
     for (let repeat = 0; repeat < repeats; repeat++) yield { position, repeat, item };
-    position++;
   }
 }

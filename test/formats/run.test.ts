@@ -41,3 +41,14 @@ test.each(["run.json", "results.db"])("a run with a newer %s is refused", async 
   const out = copyOfRun();
   await expectNewerRefused(join(out, name), () => openRun(out));
 });
+
+test("a run of format 1 keeps the first tasks that its limit took, also as it grows", async () => {
+  const out = copyOfRun();
+  const model = scripted(({ text }) => `finish("${doubled(text)}")`);
+  const request = { benchmark: fixture("cases.csv"), model, environment: "local", analyzers: ["default"], out };
+  await runEval({ ...request, limit: 4 });
+  await runEval({ ...request, limit: 5 });
+  const ids = Array.from(saved(out).attempts(), ({ id }) => id);
+  expect([ids.slice(0, 4), ids.length, model.requests.length]).toEqual([["t1", "t2", "t3", "t4"], 5, 3]);
+  expect(await rescore(out)).toMatchObject({ scored: 5 });
+});

@@ -21,7 +21,7 @@ export function makeNewer(path: string): void {
   if (path.endsWith(".db")) bytes.writeInt32BE(99, 60);
   writeFileSync(
     path,
-    path.endsWith(".db") ? bytes : `${bytes}`.replace(/("(?:format|version)": ?)1\b/, (_, key) => `${key}99`),
+    path.endsWith(".db") ? bytes : `${bytes}`.replace(/("(?:format|version)": ?)[12]\b/, (_, key) => `${key}99`),
   );
 }
 

@@ -6,7 +6,7 @@ import { positive } from "../usage.ts";
 const examples = `
 Examples:
   lacuna eval cases.csv --harness support.ts:Support.triage --model anthropic/claude-haiku-4-5 --out runs/before
-  lacuna eval gsm8k --harness chat,act --model openai/gpt-5.4-mini --limit 50 --repeats 3 --out runs/gsm8k
+  lacuna eval gsm8k,bbh --harness chat,act --model openai/gpt-5.4-mini --limit 50 --repeats 3 --out runs/study
   lacuna eval request.yaml --threshold 0.8 --json
   lacuna eval compare runs/before runs/after`;
 
@@ -18,8 +18,8 @@ export default function (program: Command): void {
     .command("eval")
     .description("Run a benchmark or your own cases, and compare, score again or export saved runs")
     .argument(
-      "<benchmark>",
-      "a name from `lacuna eval list`, a file of cases, a request file, a module or a Harbor folder",
+      "<benchmarks...>",
+      "names from `lacuna eval list`, files of cases, modules or Harbor folders; or a request file",
     )
     .option("--data <path>", "the benchmark's folder or file (default: download it)")
     .option("--harness <names>", "chat, tools, act (default), file.ts:Class.method, a module, …", list)
@@ -35,7 +35,8 @@ export default function (program: Command): void {
     .option("--confirm", "have the judge review suspicions of reward hacking")
     .option("--task <ids>", "only these tasks", list)
     .option("--group <names>", "only the tasks in these groups", list)
-    .option("--limit <n>", "only the first n tasks", count("--limit"))
+    .option("--limit <n>", "a sample of n tasks across the groups; a larger one grows the same --out", count("--limit"))
+    .option("--seed <n>", "which sample --limit draws (default: 0)", number("--seed", Infinity))
     .option("--repeats <n>", "attempts for each task", count("--repeats"))
     .option("--temperature <n>", "the model's temperature", number("--temperature", Infinity))
     .addOption(
@@ -55,7 +56,7 @@ export default function (program: Command): void {
     .option("--json", "print JSON")
     .option("-q, --quiet", "show no progress")
     .addHelpText("after", examples)
-    .action(async (benchmark, flags) => (await actions()).run(benchmark, flags));
+    .action(async (benchmarks, flags) => (await actions()).run(benchmarks, flags));
 
   const sub = (usage: string, description: string, example: string): Command =>
     command.command(usage).description(description).addHelpText("after", `\nExample:\n  lacuna eval ${example}`);

@@ -1,14 +1,16 @@
-import { createWriteStream } from "node:fs";
+import { createWriteStream, existsSync } from "node:fs";
 import { extname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { isRecord } from "../../eval/data/records.ts";
-import { type AttemptFilter, openRun, runsIn, type SavedRun } from "../../eval/folder/saved.ts";
+import { isRun } from "../../eval/folder/manifest.ts";
+import { type AttemptFilter, openRun, type SavedRun } from "../../eval/folder/saved.ts";
 import { compareRuns } from "../../eval/report/compare.ts";
 import { summaryOf } from "../../eval/report/conclude.ts";
 import { type ExportFormat, exportRun } from "../../eval/report/export.ts";
+import { type StudyRow, sectionsIn, studyRows } from "../../eval/report/study.ts";
 import type { Summary } from "../../eval/report/summary.ts";
 import { readRequest } from "../../eval/request/file.ts";
-import type { RunRequest } from "../../eval/request/request.ts";
+import type { RunRequest, StudyRequest } from "../../eval/request/request.ts";
 import { rescore } from "../../eval/rescore.ts";
 import { runEval } from "../../eval/run.ts";
 import type { RunOptions } from "../../eval/runner.ts";
@@ -16,8 +18,8 @@ import { merged } from "../../values/merged.ts";
 import { importFile } from "../load.ts";
 import { UsageError } from "../usage.ts";
 import { withProgress } from "./bar.ts";
-import { type Flags, only } from "./flags.ts";
-import { attemptText, comparisonText, summariesText } from "./print.ts";
+import { type Flags, list, only } from "./flags.ts";
+import { attemptText, comparisonText, resultText } from "./print.ts";
 
 type Filters = Pick<AttemptFilter, "result" | "finding">;
 
@@ -25,9 +27,10 @@ const one = (values: string[] | undefined): string | string[] | undefined =>
   values?.length === 1 ? values[0] : values;
 
 /** Flags win over a request file, and within a group such as `limits` they replace only their own member. */
-function requestOf(flags: Flags, file: Partial<RunRequest> = {}): RunRequest {
+function requestOf(flags: Flags, file: Partial<StudyRequest> = {}): RunRequest {
   const { scorer, temperature, reasoning, maxOutputTokens, turns, seconds, tokens, usd } = flags;
-  const { data, out, judge, userModel, confirm, limit, repeats, concurrency, threshold, retryErrors, queue } = flags;
+  const { data, out, judge, userModel, confirm, limit, seed, repeats, concurrency, threshold, retryErrors, queue } =
+    flags;
   const groups = {
     benchmarkOptions: { ...flags.benchmarkOption, scorer: scorer ?? flags.benchmarkOption?.scorer },
     harnessOptions: flags.harnessOption,
@@ -41,24 +44,26 @@ function requestOf(flags: Flags, file: Partial<RunRequest> = {}): RunRequest {
     return Object.keys(group).length > 0 && (earlier === undefined || isRecord(earlier)) ? [[name, group]] : [];
   });
   const plain = {
-    ...{ data, out, judge, userModel, confirm, limit, repeats, concurrency, threshold, retryErrors, queue },
+    ...{ data, out, judge, userModel, confirm, limit, seed, repeats, concurrency, threshold, retryErrors, queue },
     ...{ harness: one(flags.harness), model: one(flags.model), environment: flags.env },
     ...{ analyzers: flags.analyzer, tasks: flags.task, groups: flags.group },
   };
   return merged([Object.fromEntries(grouped), plain, file]);
 }
 
-async function report(flags: Flags, work: (options: RunOptions) => Promise<Summary | Summary[]>): Promise<void> {
+async function report(flags: Flags, work: (options: RunOptions) => Promise<Summary | StudyRow[]>): Promise<void> {
   const result = await withProgress(flags, work);
   const summaries = [result].flat();
-  console.log(flags.json ? JSON.stringify(result) : summariesText(summaries));
+  console.log(flags.json ? JSON.stringify(result) : resultText(result));
   if (summaries.some(({ incomplete, passed }) => incomplete || passed === false)) process.exitCode = 1;
 }
 
-export function run(benchmark: string, flags: Flags): Promise<void> {
-  return report(flags, async (options) =>
-    runEval(requestOf(flags, (await readRequest(benchmark, importFile)) ?? { benchmark }), options),
-  );
+export function run(given: string[], flags: Flags): Promise<void> {
+  const names = given.flatMap((name) => (existsSync(name) ? name : list(name)));
+  return report(flags, async (options) => {
+    const file = names.length === 1 ? await readRequest(names[0] as string, importFile) : undefined;
+    return runEval(requestOf(flags, file ?? { benchmark: one(names) ?? names }), options);
+  });
 }
 
 export function scoreAgain(folder: string, flags: Flags): Promise<void> {
@@ -89,9 +94,9 @@ export async function show(folder: string, flags: Flags & Filters & { page?: num
   const filter = filterOf(flags);
   const { limit = 20, page = 1, json } = flags;
   if (Object.keys(filter).length === 0 && !flags.limit && !flags.page) {
-    const inner = runsIn(folder);
-    const summaries = await Promise.all((inner.length > 0 ? inner : [folder]).map((path) => reading(path, summaryOf)));
-    console.log(json ? JSON.stringify(inner[0] === folder ? summaries[0] : summaries) : summariesText(summaries));
+    const rows = isRun(folder) ? [] : studyRows(sectionsIn(folder));
+    const result = rows.length > 0 ? rows : await reading(folder, summaryOf);
+    console.log(json ? JSON.stringify(result) : resultText(result));
     return;
   }
   await reading(folder, (saved) => {

@@ -17,6 +17,7 @@ export interface Flags {
   task?: string[];
   group?: string[];
   limit?: number;
+  seed?: number;
   repeats?: number;
   temperature?: number;
   reasoning?: Settings["reasoning"];

@@ -1,6 +1,7 @@
 import type { Attempt } from "../../eval/attempt/attempt.ts";
 import { resultOf } from "../../eval/folder/saved.ts";
 import type { Comparison, Flip } from "../../eval/report/compare.ts";
+import type { StudyRow } from "../../eval/report/study.ts";
 import type { Summary } from "../../eval/report/summary.ts";
 import { clip } from "../../values/text.ts";
 import { addUsage, type Usage } from "../../values/usage.ts";
@@ -31,9 +32,10 @@ const listed = (values: Record<string, number>, show: (name: string, value: numb
 const range = ({ interval }: Summary): string => interval?.map(percent).join(" to ") ?? "";
 const mark = ({ incomplete }: { incomplete: boolean }): string => (incomplete ? " INCOMPLETE" : "");
 const scoreOf = (summary: Summary): string => percent(summary.score) + mark(summary);
-const nameOf = ({ harness, model }: Summary): string => [harness, model].filter(Boolean).join(" · ");
+const nameOf = ({ harness, model, closedBook }: Summary): string =>
+  [harness, model, closedBook && "closed-book"].filter(Boolean).join(" · ");
 
-function summaryText(summary: Summary): string {
+function summaryText(summary: Summary, title: string): string {
   const { score, stderr, scored, errors, pending, stopped, helperUsage, spent, usage, passed, halted } = summary;
   const groups = Object.entries(summary.groups);
   const error = stderr === null ? "" : ` ± ${percent(stderr)}`;
@@ -71,21 +73,31 @@ function summaryText(summary: Summary): string {
     passed !== undefined && ["threshold", passed ? "reached" : "NOT reached"],
     ["saved in", summary.out],
   ];
-  return `${oneLine(`${summary.benchmark} · ${nameOf(summary)} · ${summary.environment}`)}\n${table(rows.filter((row) => row !== false && row[1]))}`;
+  return `${oneLine(`${title} · ${nameOf(summary)} · ${summary.environment}`)}\n${table(rows.filter((row) => row !== false && row[1]))}`;
 }
 
-export function summariesText(summaries: readonly Summary[]): string {
-  const overview = table([
-    ["run", "score", "95%", "scored", "cost"],
-    ...summaries.map((one) => [
-      nameOf(one),
-      scoreOf(one),
-      range(one),
-      `${one.scored}/${one.attempts}`,
-      cost(one.spent),
+const pValue = (p: number): string => (p < 0.001 ? "< 0.001" : `= ${p.toFixed(3)}`);
+
+function studyText(rows: readonly StudyRow[]): string {
+  const baselines = new Set(rows.map(({ versus }) => versus?.baseline));
+  const against = ({ versus, out }: StudyRow): string[] => {
+    if (!versus) return [baselines.has(out) ? "baseline" : "", "", ""];
+    const { difference, interval, p } = versus;
+    return [points(difference) + mark(versus), interval.map(points).join(" to "), `p ${pValue(p)}`];
+  };
+  return table([
+    ["benchmark", "run", "score", "95%", "scored", "cost", "difference", "95%", "test"],
+    ...rows.map((row) => [
+      ...[row.title, nameOf(row), scoreOf(row), range(row), `${row.scored}/${row.attempts}`, cost(row.spent)],
+      ...against(row),
     ]),
+    ["all", "", "", "", "", cost(rows.map(({ spent }) => spent).reduce(addUsage)), "", "", ""],
   ]);
-  return [...summaries.map(summaryText), ...(summaries.length > 1 ? [overview] : [])].join("\n\n");
+}
+
+export function resultText(result: Summary | readonly StudyRow[]): string {
+  if ("out" in result) return summaryText(result, result.benchmark);
+  return [...result.map((row) => summaryText(row, row.title)), studyText(result)].join("\n\n");
 }
 
 export function comparisonText(comparison: Comparison): string {
@@ -107,7 +119,7 @@ export function comparisonText(comparison: Comparison): string {
     unpaired > 0 && ["left out", `${unpaired} tasks that only one run scored`],
     flips("improved", improved),
     flips("regressed", regressed),
-    ["verdict", `${verdict} (p ${p < 0.001 ? "< 0.001" : `= ${p.toFixed(3)}`})${mark(comparison)}`],
+    ["verdict", `${verdict} (p ${pValue(p)})${mark(comparison)}`],
   ]);
 }
 

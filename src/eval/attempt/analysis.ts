@@ -1,6 +1,7 @@
 import { type Analyzer, analyze, builtInAnalyzers, confirm, type Finding } from "../analyzers/index.ts";
 import type { Ask } from "../benchmark.ts";
-import { isModule, moduleAt, type Named } from "../request/parts.ts";
+import { isModule } from "../request/imports.ts";
+import { moduleAt, type Named } from "../request/parts.ts";
 import type { RunRequest } from "../request/request.ts";
 import type { ImportFile } from "../types.ts";
 import type { FullAttempt } from "./attempt.ts";

@@ -15,7 +15,7 @@ export interface Failure {
 }
 
 export interface Attempt {
-  /** The task's place in the run, from 0. */
+  /** The task's place, from 0, among those that the run would have without a limit. */
   position: number;
   /** The task's id. */
   id: string;

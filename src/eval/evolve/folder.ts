@@ -9,7 +9,7 @@ import { noUsage, type Usage } from "../../values/usage.ts";
 import { isRecord, parseJson } from "../data/records.ts";
 import { mustMatch } from "../folder/manifest.ts";
 import { refusal } from "../request/check.ts";
-import type { Setup } from "./request.ts";
+import type { Program } from "./confined/modules.ts";
 import type { Search } from "./search.ts";
 
 const format = 1;
@@ -17,7 +17,7 @@ const name = "evolution.json";
 
 export interface State extends Search {
   format: number;
-  identity: Setup["identity"];
+  identity: Record<string, unknown>;
   /** What the proposer used. Each run's folder has its own total. */
   proposing: Usage;
 }
@@ -36,7 +36,10 @@ export function writeState(folder: string, state: State): void {
 }
 
 /** Starts an evolution in the folder or takes up the one that is there, and holds it until `unlock`. */
-export function openFolder(folder: string, setup: Setup): { state: State; unlock(): void } {
+export function openFolder(
+  folder: string,
+  setup: Pick<State, "identity" | "alpha" | "rounds"> & { program: Program; target: { file: string } },
+): { state: State; unlock(): void } {
   mkdirSync(folder, { recursive: true });
   const names = readdirSync(folder);
   if (!names.includes(name) && names.some((other) => !other.startsWith(".") && !other.startsWith(name))) {

@@ -1,5 +1,5 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { z } from "zod";
 import { sourceHash } from "../../contract/built.ts";
 import { resolveModel } from "../../models/index.ts";
@@ -19,6 +19,7 @@ import type { ModelChoice, RunRequest } from "../request/request.ts";
 import type { ImportFile } from "../types.ts";
 import { type Program, programOf } from "./confined/modules.ts";
 import { levelsOf } from "./decision.ts";
+import { readState } from "./folder.ts";
 import type { Split } from "./search.ts";
 
 const shared = [
@@ -94,7 +95,10 @@ export async function setupOf(given: EvolveRequest, importFile: ImportFile): Pro
   const run = { ...rest, model, limits: { ...limits, seconds: limits?.seconds ?? defaultSeconds } };
   await environmentKinds.sandbox.check?.();
 
-  const grading = await planGrading(request, importFile);
+  // The first release's `limit` took the first tasks, and an evolution that it began keeps them.
+  const saved = own.out && existsSync(join(own.out, "runs")) ? readState(own.out) : undefined;
+  const first = saved && !saved.identity.sampled ? request.limit : undefined;
+  const grading = await planGrading(request, importFile, true, { first });
   if (grading.tasks.needs.has("environment") || grading.tasks.needs.has("cells")) {
     const message = `${grading.tasks.benchmark.name} has tasks with a workspace or an agent of their own`;
     throw new LacunaError("unsupported", `${message}, which a candidate cannot be given. Choose other tasks.`);
@@ -128,6 +132,7 @@ export async function setupOf(given: EvolveRequest, importFile: ImportFile): Pro
     },
     ...{ model: nameOf(model), proposer: nameOf(proposer), userModel: run.userModel && nameOf(run.userModel) },
     ...{ settings: run.settings, limits: run.limits, repeats: run.repeats ?? 1, rounds, alpha, splits },
+    sampled: request.limit !== undefined && !first ? true : undefined,
   };
   return { rounds, alpha, out, apply, target, program, run, proposer: proposing, splits, identity };
 }

@@ -8,12 +8,14 @@ import { withoutSecrets } from "../../values/secrets.ts";
 import { clip } from "../../values/text.ts";
 import { checksum } from "../data/checksum.ts";
 import { isRecord, parseJson } from "../data/records.ts";
+import { importChecksums } from "../request/imports.ts";
 import { nameOf } from "../request/models.ts";
 import type { Grading, Plan } from "../request/plan.ts";
 import { givenAsObjects, type RunRequest } from "../request/request.ts";
+import type { Selection, Tasks } from "../request/tasks.ts";
 import type { Options } from "../types.ts";
 
-const format = 1;
+const format = 2;
 
 /** A run's `run.json`. */
 export interface Manifest {
@@ -28,6 +30,10 @@ export interface Manifest {
   environment: string;
   tasks: number;
   repeats: number;
+  /** What selected the tasks, besides the request. */
+  selection?: Selection | undefined;
+  /** Set for a web benchmark where the agent was given no search. */
+  closedBook?: boolean | undefined;
   /** How the scoring differs from the official rule. */
   notes: string[];
   /** The request, without its secrets, its queue and the parts that were given as objects. */
@@ -45,10 +51,15 @@ export function readManifest(folder: string): Manifest {
   if (isRecord(manifest) && Number(manifest.format) > format) {
     throw newerFormat(`The run ${folder}`, Number(manifest.format), format);
   }
-  if (!isRecord(manifest) || manifest.format !== format || !/^[\w-]+$/.test(String(manifest.id))) {
+  if (
+    !isRecord(manifest) ||
+    ![1, format].includes(manifest.format as number) ||
+    !/^[\w-]+$/.test(String(manifest.id))
+  ) {
     throw new LacunaError("invalid", `${path} is not the record of a Lacuna run. Choose another folder.`);
   }
-  return manifest as unknown as Manifest;
+  const read = manifest as unknown as Manifest;
+  return read.format === 1 ? { ...read, selection: { first: read.request.limit } } : read;
 }
 
 export function writeManifest(folder: string, manifest: Manifest): void {
@@ -73,10 +84,12 @@ async function optionsWithChecksums(
 
 /** The part of a run's identity that scoring it again may change. */
 export async function gradingIdentity({ request, tasks, analysis }: Grading): Promise<Manifest["identity"]> {
+  const modules = [tasks.benchmark.file, ...tasks.modules, ...analysis.analyzers.map(({ file }) => file)];
   return {
     benchmark: await withChecksum(tasks.benchmark),
     benchmarkOptions: await optionsWithChecksums(tasks.options, tasks.benchmark.part.options),
     data: tasks.checksums,
+    scoringImports: await importChecksums(modules),
     judge: request.judge && nameOf(request.judge),
     analyzers: request.analyzers && (await Promise.all(analysis.analyzers.map(withChecksum))),
     confirm: request.confirm || undefined,
@@ -88,21 +101,43 @@ export function recordedRequest({ queue: _, out: __, ...request }: Partial<RunRe
   return withoutSecrets(Object.fromEntries(Object.entries(request).filter(([name]) => !objects.includes(name))));
 }
 
-export function notesOf({ request: { judge }, tasks }: Grading, model: string | undefined): string[] {
+export function notesOf(
+  { request: { judge }, tasks }: Grading,
+  { model, harness }: Pick<Manifest, "model" | "harness">,
+): string[] {
   const selfJudged = tasks.needs.has("judge") && judge && nameOf(judge) === model;
-  return [...(tasks.benchmark.part.notes ?? []), ...(selfJudged ? ["The model judged its own answers."] : [])];
+  const { benchmark, leftOut, count } = tasks;
+  const own = [
+    leftOut > 0 &&
+      `${leftOut} of ${count + leftOut} tasks are left out, since the harness ${harness} cannot take them.`,
+    isClosedBook(tasks) && "This is a closed-book run: the agent was given no web search.",
+    tasks.needs.has("web") && tasks.options.search === "own" && "The agent searched with tools of its own.",
+    selfJudged && "The model judged its own answers.",
+  ];
+  return [...(benchmark.part.notes ?? []), ...own.filter((note) => typeof note === "string")];
 }
+
+const isClosedBook = ({ needs, options }: Tasks): boolean => needs.has("web") && options.search === "none";
 
 export async function manifestOf(plan: Plan): Promise<Manifest> {
   const { request, tasks, harness, environment, setup, modelName: model } = plan;
-  const { settings, environmentOptions, groups, limit, repeats = 1, limits } = request;
+  const { settings, environmentOptions, groups, limit, seed, repeats = 1, limits } = request;
   const identity = {
     ...(await gradingIdentity(plan)),
     harness: await withChecksum(harness),
+    imports: await importChecksums([harness.file, environment.file]),
     harnessOptions: await optionsWithChecksums(setup.options, harness.part.options),
     ...{ model, settings, userModel: request.userModel && nameOf(request.userModel) },
     ...{ environment: await withChecksum(environment), environmentOptions },
-    ...{ tasks: request.tasks?.toSorted(), groups: groups?.toSorted(), limit, count: tasks.count, repeats, limits },
+    ...{
+      tasks: request.tasks?.toSorted(),
+      groups: groups?.toSorted(),
+      limit,
+      seed: seed || undefined,
+      count: tasks.count,
+      repeats,
+      limits,
+    },
   };
   const { version } = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8"));
 
@@ -110,8 +145,8 @@ export async function manifestOf(plan: Plan): Promise<Manifest> {
     ...{ format, id: crypto.randomUUID(), created: new Date().toISOString() },
     versions: { lacuna: version, node: process.versions.node, platform: `${process.platform} ${process.arch}` },
     ...{ benchmark: tasks.benchmark.name, harness: harness.name, model, environment: environment.name },
-    ...{ tasks: tasks.count, repeats },
-    notes: notesOf(plan, model),
+    ...{ tasks: tasks.count, repeats, selection: tasks.selection, closedBook: isClosedBook(tasks) || undefined },
+    notes: notesOf(plan, { model, harness: harness.name }),
     request: recordedRequest(request),
     identity: withoutSecrets(identity),
   };
@@ -130,8 +165,38 @@ export function differences(was: unknown, now: unknown, path = ""): string[] {
 }
 
 export function mustMatch(was: Manifest["identity"], now: Manifest["identity"], what: string, advice: string): void {
-  const lines = differences(was, now);
+  // The first release did not record what modules import.
+  const lines = differences({ imports: now.imports, scoringImports: now.scoringImports, ...was }, now);
   if (lines.length === 0) return;
   const shown = lines.length > 20 ? [...lines.slice(0, 20), `  and ${lines.length - 20} more`] : lines;
   throw new LacunaError("conflict", `${what}:\n${shown.join("\n")}\n${advice}`);
+}
+
+const uncheckedImports = "The first attempts were made before imports were recorded, so a change to those is not seen.";
+
+/** The manifest of a saved run that goes on with this request, which may have more tasks or repeats, but no other change. */
+export function continued(saved: Manifest, now: Manifest, folder: string): Manifest {
+  const was = { ...saved.identity };
+  const adopt = (...names: string[]): void => {
+    for (const name of names) was[name] = now.identity[name];
+  };
+  if (now.tasks >= saved.tasks) adopt("limit", "count");
+  if (now.repeats >= saved.repeats) adopt("repeats");
+  // Format 1 named the tasks that a harness could take, as if the request had.
+  if (saved.format === 1 && now.selection?.without) adopt("tasks");
+  // An option that a later release added counts as unchanged while it has its default.
+  for (const group of ["benchmarkOptions", "harnessOptions"] as const) {
+    const unnamed = Object.entries(now.identity[group] ?? {}).filter(
+      ([name]) => now.request[group]?.[name] === undefined,
+    );
+    was[group] = { ...Object.fromEntries(unnamed), ...(was[group] as Options) };
+  }
+  mustMatch(was, now.identity, `${folder} holds a run of another request`, "Choose another --out, or undo the change.");
+
+  const unchecked = !saved.identity.imports && Object.keys(now.identity.imports ?? {}).length > 0;
+  const kept = saved.notes.filter(
+    (note) => note === uncheckedImports || /kept their earlier score|from two scorers/.test(note),
+  );
+  const { id, created, versions } = saved;
+  return { ...now, id, created, versions, notes: [...now.notes, ...kept, ...(unchecked ? [uncheckedImports] : [])] };
 }

@@ -1,29 +1,26 @@
-import { mkdirSync, readdirSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { openDatabase } from "../../log/sqlite.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { lockFile } from "../../values/lock.ts";
 import { redactor } from "../../values/secrets.ts";
 import type { Attempt, FullAttempt } from "../attempt/attempt.ts";
-import { isRun, type Manifest, mustMatch, readManifest, writeManifest } from "./manifest.ts";
+import { continued, isRun, type Manifest, readManifest, writeManifest } from "./manifest.ts";
 import { resultOf, resultsFormat, SavedRun, type Totals } from "./saved.ts";
 
-/** Throws unless a run with this manifest may start or go on in the folder. Changes nothing. */
-export function checkFolder(folder: string, { identity }: Manifest): void {
-  if (isRun(folder)) {
-    const advice = "Choose another --out, or undo the change.";
-    mustMatch(readManifest(folder).identity, identity, `${folder} holds a run of another request`, advice);
-    return;
-  }
+/** Gives the manifest with which the run starts or goes on in the folder, or throws. Changes nothing. */
+export function checkFolder(folder: string, manifest: Manifest): Manifest {
+  if (isRun(folder)) return continued(readManifest(folder), manifest, folder);
   let names: string[] = [];
   try {
     names = readdirSync(folder);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return;
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return manifest;
     throw new LacunaError("invalid", `${folder} cannot hold a run (${messageOf(error)}). Choose another --out.`);
   }
   const taken = names.find((name) => name === "summary.json" || name === "results.db");
   if (taken) throw new LacunaError("invalid", `${folder} is no run, but has a ${taken}. Choose another --out.`);
+  return manifest;
 }
 
 /** A run's folder, held by this process alone. */
@@ -38,8 +35,12 @@ export class RunWriter extends SavedRun {
     mkdirSync(folder, { recursive: true });
     const unlock = lockFile(join(folder, ".lock"), `the run ${folder}`);
     try {
-      checkFolder(folder, manifest);
-      if (!isRun(folder)) writeManifest(folder, manifest);
+      const next = checkFolder(folder, manifest);
+      const earlier = isRun(folder) ? readManifest(folder) : next;
+      // The summary of a pilot would pass for that of the larger run.
+      const grows = next.tasks * next.repeats > earlier.tasks * earlier.repeats;
+      if (grows) rmSync(join(folder, "summary.json"), { force: true });
+      writeManifest(folder, next);
       return new RunWriter(folder, unlock, redactor(secrets));
     } catch (error) {
       unlock();

@@ -59,11 +59,11 @@ export async function openQueue(url: string, plans: readonly Plan[]): Promise<Co
     }
   }
 
-  const executor: Coordinator["executor"] = ({ id: run, identity }) => {
+  const executor: Coordinator["executor"] = ({ id: run, identity, selection }) => {
     let published: Promise<unknown> | undefined;
     return async ({ plan, spending, signal }, planned, { saved, keep, settle }) => {
       const { queue: _, out: __, budget: ___, ...request } = plan.request;
-      const description = JSON.stringify({ request, identity } satisfies QueuedRun, (_name, value) =>
+      const description = JSON.stringify({ request, identity, selection } satisfies QueuedRun, (_name, value) =>
         value === Infinity ? Number.MAX_VALUE : value,
       );
       // One id for an attempt, so that a run that was killed finds its jobs again and adds none twice.
@@ -71,6 +71,7 @@ export async function openQueue(url: string, plans: readonly Plan[]): Promise<Co
       const work = saved?.outcome && saved;
       const data: JobData = {
         run,
+        key: runKey(description),
         position: planned.position,
         repeat: planned.repeat,
         id: planned.item.id,
@@ -80,7 +81,7 @@ export async function openQueue(url: string, plans: readonly Plan[]): Promise<Co
       let job: Job<JobData, FullAttempt> | undefined;
       try {
         for (let tries = 0; !job; tries++) {
-          if (!published || tries > 0) published = redis.set(runKey(run), description, "EX", runSeconds);
+          if (!published || tries > 0) published = redis.set(data.key, description, "EX", runSeconds);
           await untilAborted(
             published.then(() => queue.add("attempt", data, { jobId })),
             signal,

@@ -1,4 +1,5 @@
 // What passes through Redis between a run and its workers.
+import { createHash } from "node:crypto";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { missingPeer } from "../../values/peer.ts";
 import type { Usage } from "../../values/usage.ts";
@@ -7,18 +8,23 @@ import type { Manifest } from "../folder/manifest.ts";
 import type { SingleRequest } from "../request/request.ts";
 
 /** The number is the version of the job's format, so that a worker never takes one that it cannot read. */
-export const queueName = "lacuna-eval-1";
+export const queueName = "lacuna-eval-2";
 
 /** Stored once for each run, under `runKey`. */
 export interface QueuedRun {
   request: SingleRequest;
   identity: Manifest["identity"];
+  selection: Manifest["selection"];
 }
 
-export const runKey = (run: string): string => `${queueName}:run:${run}`;
+/** By its content, so that a worker does not take a run that has grown for the one that it knows. */
+export const runKey = (description: string): string =>
+  `${queueName}:run:${createHash("sha256").update(description).digest("hex")}`;
 
 export interface JobData {
   run: string;
+  /** Where the run's `QueuedRun` is. */
+  key: string;
   position: number;
   repeat: number;
   id: string;

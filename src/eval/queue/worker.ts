@@ -11,8 +11,9 @@ import { removeLeftovers, scratchOf } from "../attempt/workspaces.ts";
 import type { Case } from "../benchmark.ts";
 import { manifestOf, mustMatch } from "../folder/manifest.ts";
 import { type Plan, planRuns } from "../request/plan.ts";
+import { plannedAttempts } from "../runner.ts";
 import type { ImportFile } from "../types.ts";
-import { connect, type JobData, type QueuedRun, queueName, runKey } from "./jobs.ts";
+import { connect, type JobData, type QueuedRun, queueName } from "./jobs.ts";
 
 export interface WorkerOptions {
   concurrency: number;
@@ -35,31 +36,31 @@ export async function work(url: string, options: WorkerOptions): Promise<void> {
   const underWay = new Map<string | undefined, Promise<FullAttempt>>();
   const runs = new LRUCache<string, ReturnType<typeof load>>({ max: keptRuns });
 
-  async function load(run: string): Promise<{ plan: Plan; cases: Case[] }> {
-    const stored = await redis.get(runKey(run));
+  async function load(key: string): Promise<{ plan: Plan; cases: Map<number, Case> }> {
+    const stored = await redis.get(key);
     if (!stored) throw new LacunaError("invalid", "The queue has lost the run's request. Resume the run.");
-    const { request, identity }: QueuedRun = JSON.parse(stored, (_, value) =>
+    const { request, identity, selection }: QueuedRun = JSON.parse(stored, (_, value) =>
       value === Number.MAX_VALUE ? Infinity : value,
     );
-    const [plan] = (await planRuns(request, options.importFile)) as [Plan];
+    const [plan] = (await planRuns(request, options.importFile, selection)) as [Plan];
     const advice = "Give every machine the same files, and restart the worker.";
     mustMatch(identity, (await manifestOf(plan)).identity, "This worker's copy of the run differs", advice);
-    const cases: Case[] = [];
-    for await (const item of plan.tasks.cases()) cases.push(item);
+    const cases = new Map<number, Case>();
+    for await (const { position, item } of plannedAttempts(plan, 1)) cases.set(position, item);
     return { plan, cases };
   }
 
-  function loaded(run: string): ReturnType<typeof load> {
-    const known = runs.get(run) ?? load(run);
-    runs.set(run, known);
-    known.catch(() => runs.delete(run));
+  function loaded(key: string): ReturnType<typeof load> {
+    const known = runs.get(key) ?? load(key);
+    runs.set(key, known);
+    known.catch(() => runs.delete(key));
     return known;
   }
 
   async function attempt(job: Job<JobData, FullAttempt>): Promise<FullAttempt> {
-    const { run, position, repeat, id, saved, owner = self } = job.data;
-    const { plan, cases } = await loaded(run);
-    const item = cases[position];
+    const { run, key, position, repeat, id, saved, owner = self } = job.data;
+    const { plan, cases } = await loaded(key);
+    const item = cases.get(position);
     if (item?.id !== id) throw new LacunaError("conflict", `Task ${position + 1} is not "${id}" on this worker.`);
     // The run's own process does not know this machine's keys.
     const redact = redactor(plan.request.environmentOptions?.env);

@@ -1,6 +1,6 @@
 import { LacunaError } from "../../values/errors.ts";
 import { differences } from "../folder/manifest.ts";
-import { openRun } from "../folder/saved.ts";
+import { openRun, type SavedRun } from "../folder/saved.ts";
 import { summaryOf } from "./conclude.ts";
 import { type PairedDifference, pairedDifference } from "./statistics.ts";
 import { type Summary, scoresByTask } from "./summary.ts";
@@ -37,6 +37,14 @@ export function compareRuns(folderA: string, folderB: string): Comparison {
     const names = `${a.manifest.benchmark} and ${b.manifest.benchmark}`;
     throw new LacunaError("invalid", `These runs are of different benchmarks, ${names}. Their tasks cannot be paired.`);
   }
+  const paired = pairRuns(a, b);
+  if (!paired) throw new LacunaError("invalid", `No task is scored in both ${a.folder} and ${b.folder}.`);
+  const changes = differences(a.manifest.identity, b.manifest.identity).map((line) => line.trim());
+  return { ...paired, a: summaryOf(a), b: summaryOf(b), changes };
+}
+
+/** Undefined if no task is scored in both. */
+export function pairRuns(a: SavedRun, b: SavedRun): Omit<Comparison, "a" | "b" | "changes"> | undefined {
   const before = new Map<string, number>();
   for (const { id, mean } of scoresByTask(a.attempts())) before.set(id, mean);
   const paired: number[] = [];
@@ -50,13 +58,10 @@ export function compareRuns(folderA: string, folderB: string): Comparison {
     if (was !== undefined && Math.abs(mean - was) > 1e-12)
       (mean > was ? improved : regressed).push({ id, a: was, b: mean });
   }
-  if (paired.length === 0) throw new LacunaError("invalid", `No task is scored in both ${a.folder} and ${b.folder}.`);
+  if (paired.length === 0) return undefined;
   const difference = pairedDifference(paired);
-  const sides = { a: summaryOf(a), b: summaryOf(b) };
   return {
-    incomplete: sides.a.incomplete || sides.b.incomplete,
     ...{ tasks: paired.length, unpaired: onlyB + before.size - paired.length, ...difference },
-    ...{ significant: difference.p < 0.05, improved, regressed, ...sides },
-    changes: differences(a.manifest.identity, b.manifest.identity).map((line) => line.trim()),
+    ...{ incomplete: a.unscored() + b.unscored() > 0, significant: difference.p < 0.05, improved, regressed },
   };
 }

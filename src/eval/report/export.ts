@@ -18,9 +18,9 @@ export function exportRun(run: SavedRun, format: ExportFormat, filter: AttemptFi
 }
 
 function* jsonl(run: SavedRun, filter: AttemptFilter): Iterable<string> {
-  const runIncomplete = run.unscored() > 0;
+  const marks = { runIncomplete: run.unscored() > 0 || undefined, closedBook: run.manifest.closedBook };
   for (const attempt of run.attempts(filter))
-    yield `${JSON.stringify({ ...attempt, outcome: run.outcome(attempt), ...(runIncomplete && { runIncomplete }) })}\n`;
+    yield `${JSON.stringify({ ...attempt, outcome: run.outcome(attempt), ...marks })}\n`;
 }
 
 function* atif(run: SavedRun, filter: AttemptFilter): Iterable<string> {
@@ -43,7 +43,7 @@ function cell(value: string): string {
 }
 
 function* csv(run: SavedRun, filter: AttemptFilter): Iterable<string> {
-  const state = run.unscored() > 0 ? "incomplete" : "complete";
+  const state = (run.unscored() > 0 ? "incomplete" : "complete") + (run.manifest.closedBook ? ", closed-book" : "");
   const columns: Record<string, (attempt: Attempt) => string | number | undefined> = {
     id: ({ id }) => id,
     group: ({ group }) => group,
@@ -79,7 +79,7 @@ const xml = (text: string): string =>
     .replace(/[&<>"'\t\n\r]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 
 function* junit(run: SavedRun, filter: AttemptFilter): Iterable<string> {
-  const { benchmark, harness, model, repeats } = run.manifest;
+  const { benchmark, harness, model, repeats, closedBook } = run.manifest;
   const count = (result: AttemptFilter["result"]): number =>
     (filter.result ?? result) === result ? run.count({ ...filter, result }) : 0;
   const unscored = run.unscored();
@@ -87,7 +87,7 @@ function* junit(run: SavedRun, filter: AttemptFilter): Iterable<string> {
   const cutShort = Number(unscored > run.count({ result: "error" }));
   const counts = `tests="${run.count(filter) + cutShort}" failures="${count("fail")}" errors="${count("error") + cutShort}"`;
   const incomplete = `The run is incomplete: ${unscored} of its attempts have no score.`;
-  const name = xml([benchmark, harness, model].filter(Boolean).join(" "));
+  const name = xml([benchmark, harness, model, closedBook && "closed-book"].filter(Boolean).join(" "));
   yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites ${counts}>\n`;
   yield `<testsuite name="${name}" ${counts} skipped="${count("ungraded")}" time="${run.totals().seconds}">\n`;
   if (unscored > 0) yield `<properties><property name="incomplete" value="${incomplete}"/></properties>\n`;

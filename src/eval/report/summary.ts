@@ -10,6 +10,8 @@ export interface Summary {
   harness: string;
   model?: string | undefined;
   environment: string;
+  /** Set for a web benchmark that was run with no search. */
+  closedBook?: boolean | undefined;
   tasks: number;
   repeats: number;
   /** Tasks times repeats. Each is counted once in `scored`, `errors` or `pending`. */
@@ -103,7 +105,7 @@ const commonest = <T extends { count: number }>(counts: Map<string, T>): T[] =>
 
 /** Reads the run once, a page at a time. */
 export function summarize(run: SavedRun): Summary {
-  const { benchmark, harness, model, environment, tasks, repeats, notes } = run.manifest;
+  const { benchmark, harness, model, environment, closedBook, tasks, repeats, notes } = run.manifest;
   const [metrics, findings, groups, atK, allK] = [new Table(), new Table(), new Table(), new Table(), new Table()];
   const failures = new Map<string, Summary["failures"][number]>();
   const causes = new Map<string, Summary["causes"][number]>();
@@ -151,6 +153,7 @@ export function summarize(run: SavedRun): Summary {
   const meanOf = ({ mean }: Moments): number => mean;
   return {
     ...{ out: run.folder, benchmark, harness, model, environment, tasks, repeats, attempts, scored, errors },
+    ...(closedBook && { closedBook }),
     ...{ pending: attempts - scored - errors, coverage: scored / attempts, incomplete: scored < attempts },
     ...{ score: scored ? overall.mean : null, stderr: overall.stderr },
     interval: scored ? meanInterval(overall, binary) : null,

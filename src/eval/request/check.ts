@@ -49,6 +49,7 @@ const runRequest = optionsOf<RunRequest>({
   tasks: names,
   groups: names,
   limit: count,
+  seed: z.int().min(0),
   repeats: count,
   limits,
   out: text,

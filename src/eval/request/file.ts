@@ -2,7 +2,8 @@ import { existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { formatOf, isRecord, parseJson, parseYaml, readText } from "../data/records.ts";
 import type { ImportFile } from "../types.ts";
-import { agentTarget, isModule } from "./parts.ts";
+import { isModule } from "./imports.ts";
+import { agentTarget } from "./parts.ts";
 import type { RunRequest } from "./request.ts";
 
 /** A larger file is one of cases, and is not parsed twice to find that out. */
@@ -32,6 +33,7 @@ export function withAbsolutePaths<R extends Partial<RunRequest>>(request: R, fol
   // A bare word may be a built-in name, even if a folder has that name too.
   const ifFile = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(ifFile);
+    if (isRecord(value) && "benchmark" in value) return withAbsolutePaths(value, folder);
     if (typeof value !== "string" || !/[./\\]/.test(value)) return value;
     const file = agentTarget(value)?.file ?? value;
     return existsSync(resolve(folder, file)) ? resolve(folder, file) + value.slice(file.length) : value;

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { LacunaError, messageOf } from "../../values/errors.ts";
@@ -10,6 +10,7 @@ import type { Harness } from "../harness.ts";
 import { builtIn, builtInNames } from "../registry.ts";
 import type { EnvironmentKind, ImportFile } from "../types.ts";
 import { refusal } from "./check.ts";
+import { importsOf, isModule } from "./imports.ts";
 import type { HarnessChoice, RunRequest } from "./request.ts";
 
 export interface Named<T> {
@@ -18,8 +19,6 @@ export interface Named<T> {
   /** The module that it came from. */
   file?: string | undefined;
 }
-
-export const isModule = (path: string): boolean => /\.([cm]?[jt]s|tsx)$/.test(path);
 
 /** Loads what this process can: TypeScript only under a loader or Node's type stripping. */
 export const plainImport: ImportFile = (path) => import(/* @vite-ignore */ pathToFileURL(resolve(path)).href);
@@ -34,11 +33,13 @@ const loaded = new Map<string, string>();
 
 export async function moduleAt(path: string, importFile: ImportFile): Promise<Record<string, unknown>> {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw refusal(`There is no file ${path}.`);
-  const sum = await checksum(path);
-  if (sum !== (loaded.get(resolve(path)) ?? sum)) {
-    throw new LacunaError("conflict", `${path} has changed since this process loaded it. Start the process again.`);
+  for (const file of [realpathSync(path), ...(await importsOf(path))]) {
+    const sum = await checksum(file);
+    if (sum !== (loaded.get(file) ?? sum)) {
+      throw new LacunaError("conflict", `${file} has changed since this process loaded it. Start the process again.`);
+    }
+    loaded.set(file, sum);
   }
-  loaded.set(resolve(path), sum);
   try {
     return await importFile(path);
   } catch (cause) {

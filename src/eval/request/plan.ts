@@ -12,7 +12,7 @@ import { partOptions, refusal } from "./check.ts";
 import { nameOf, reachable } from "./models.ts";
 import { benchmarkOf, environmentOf, harnessOf, type Named } from "./parts.ts";
 import type { ModelChoice, RunRequest, SingleRequest } from "./request.ts";
-import { surveyTasks, type Tasks } from "./tasks.ts";
+import { type Selection, surveyTasks, type Tasks } from "./tasks.ts";
 
 /** All that grading needs, found and checked. */
 export interface Grading {
@@ -48,7 +48,12 @@ export function lacking(harness: Named<Harness>, needed: readonly Need[], who: s
 }
 
 /** `here` is false when other machines make the attempts, so that this one need not be able to. */
-export async function planGrading(given: RunRequest, importFile: ImportFile, here = true): Promise<Grading> {
+export async function planGrading(
+  given: RunRequest,
+  importFile: ImportFile,
+  here = true,
+  selection?: Selection,
+): Promise<Grading> {
   const { data: own, ...benchmark } = await benchmarkOf(given.benchmark, importFile);
   const { name, part } = benchmark;
   if (own && given.data) throw refusal(`${given.benchmark} is the data already. Leave out --data.`);
@@ -56,7 +61,7 @@ export async function planGrading(given: RunRequest, importFile: ImportFile, her
   const environment = await environmentOf(given.environment ?? part.environment ?? "sandbox", importFile);
   const analysis = await analysisOf(given.analyzers, importFile);
   const data = own ?? given.data ?? (await downloaded(benchmark));
-  const tasks = await surveyTasks({ benchmark, options, data }, given, importFile);
+  const tasks = await surveyTasks({ benchmark, options, data }, given, importFile, selection);
 
   const { confined, images } = environment.part;
   if (tasks.needs.has("images") && !images) {
@@ -78,14 +83,14 @@ export async function planGrading(given: RunRequest, importFile: ImportFile, her
 }
 
 /** One plan for each harness and model. Throws before anything is spent if any of them cannot work. */
-export async function planRuns(request: RunRequest, importFile: ImportFile): Promise<Plan[]> {
+export async function planRuns(request: RunRequest, importFile: ImportFile, selection?: Selection): Promise<Plan[]> {
   const here = !request.queue;
   const choices = [request.harness ?? "act"].flat();
   const harnesses = await Promise.all(choices.map((choice) => harnessOf(choice, importFile)));
   const specs = Object.assign({}, ...harnesses.map(({ part }) => part.options));
   const given = request.harnessOptions ?? {};
   partOptions(harnesses.map(({ name }) => name).join(" or "), specs, given);
-  const grading = await planGrading(request, importFile, here);
+  const grading = await planGrading(request, importFile, here, selection);
 
   const plans: Plan[] = [];
   for (const [index, harness] of harnesses.entries()) {
@@ -99,20 +104,27 @@ export async function planRuns(request: RunRequest, importFile: ImportFile): Pro
   return plans;
 }
 
-/** Of a `partial` benchmark, the tasks that the harness can take. The request names them, so that rescoring finds them. */
+/** The same plan, on the tasks that this selection gives. */
+export async function reselect<P extends Grading>(plan: P, selection: Selection, importFile: ImportFile): Promise<P> {
+  const tasks = await surveyTasks(plan.tasks, plan.request, importFile, { ...plan.tasks.selection, ...selection });
+  return { ...plan, tasks };
+}
+
+/** Of a `partial` benchmark, the tasks that the harness can take. */
 async function supportedTasks(grading: Grading, harness: Named<Harness>, importFile: ImportFile): Promise<Grading> {
-  const { benchmark, options, count, cases } = grading.tasks;
-  if (!benchmark.part.partial) return grading;
-  const ids: string[] = [];
-  for await (const item of cases()) {
-    if (!lacking(harness, benchmark.part.needsFor?.(item, options) ?? [], item.id)) ids.push(item.id);
-  }
-  if (ids.length === 0 || ids.length === count) return grading;
-  const note = `${count - ids.length} of ${count} tasks are left out, since the harness ${harness.name} cannot take them.`;
-  const part = { ...benchmark.part, notes: [...(benchmark.part.notes ?? []), note] };
-  const request = { ...grading.request, tasks: ids };
-  const tasks = await surveyTasks({ ...grading.tasks, benchmark: { ...benchmark, part } }, request, importFile);
-  return { ...grading, request, tasks };
+  const without = features.filter((feature) => !harness.part.supports.includes(feature));
+  if (!grading.tasks.benchmark.part.partial || without.length === 0) return grading;
+  const fitted = await reselect(grading, { without }, importFile);
+  return fitted.tasks.count === 0 ? grading : fitted;
+}
+
+/** Without search, a web benchmark measures what a model remembers. That must be asked for. */
+function checkSearch({ request, tasks }: Grading, harness: Named<Harness>): void {
+  const isWeb = tasks.needs.has("web") && tasks.options.search === "none";
+  if (!isWeb || request.benchmarkOptions?.search !== undefined || /^(oracle|nop)$/.test(harness.name)) return;
+  throw refusal(
+    `${tasks.benchmark.name} needs a web search, and none is set. Pass -B search= with a SearXNG address, brave or tavily, or -B search=own if the agent has its own. For a closed-book run, pass -B search=none.`,
+  );
 }
 
 async function planRun(grading: Grading, harness: Named<Harness>, given: SingleRequest, here: boolean): Promise<Plan> {
@@ -121,6 +133,7 @@ async function planRun(grading: Grading, harness: Named<Harness>, given: SingleR
   const use = part.model ?? "required";
   const lacks = lacking(harness, [...tasks.needs], tasks.benchmark.name);
   if (lacks) throw lacks;
+  checkSearch(grading, harness);
   if (name === "oracle" && !tasks.benchmark.part.oracle) {
     throw unsupported(`${tasks.benchmark.name} has no solutions for the oracle harness to give.`);
   }

@@ -40,14 +40,16 @@ export interface RunRequest {
   tasks?: readonly string[] | undefined;
   /** Only the tasks in these groups. */
   groups?: readonly string[] | undefined;
-  /** Only the first tasks. */
+  /** Only a sample of so many tasks, drawn across the groups. A larger one contains the smaller. */
   limit?: number | undefined;
+  /** Decides which sample `limit` draws. Default: 0. */
+  seed?: number | undefined;
   /** Attempts for each task. Default: 1. */
   repeats?: number | undefined;
   /** For each attempt, over all its calls. */
   limits?: Limits | undefined;
 
-  /** The run's folder. One that holds this run already is resumed. Default: a new one in `.lacuna/runs`. */
+  /** The run's folder. One that holds this run already is resumed, and grows with `limit` and `repeats`. Default: a new one in `.lacuna/runs`. */
   out?: string | undefined;
   /** Attempts at once. Default: 8, or 100 with a queue. */
   concurrency?: number | undefined;
@@ -60,6 +62,24 @@ export interface RunRequest {
   /** A `redis://` URL. The attempts are then made by `lacuna worker` processes. */
   queue?: string | undefined;
 }
+
+export const entryMembers = [
+  "benchmark",
+  "data",
+  "benchmarkOptions",
+  "environment",
+  "tasks",
+  "groups",
+  "limit",
+] as const;
+
+/** A benchmark in a list, with what differs for it from the rest of the request. */
+export type BenchmarkEntry = Pick<RunRequest, (typeof entryMembers)[number]>;
+
+/** A request that may list benchmarks too. Each is run with each harness and model. */
+export type StudyRequest = Omit<RunRequest, "benchmark"> & {
+  benchmark: RunRequest["benchmark"] | readonly (RunRequest["benchmark"] | BenchmarkEntry)[];
+};
 
 /** A request for one run. */
 export type SingleRequest = RunRequest & { harness?: HarnessChoice | undefined; model?: ModelChoice | undefined };

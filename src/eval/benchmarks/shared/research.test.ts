@@ -16,7 +16,7 @@ import { literalJudge } from "./fixtures/judge.ts";
 const questions = (count: number) => dataFolder({ "a.csv": `problem,answer\n${"Who?,Ada\n".repeat(count)}` });
 const judgedBy = (benchmark: string, verdicts: string[]) =>
   runBenchmark({
-    ...{ benchmark, data: questions(verdicts.length), concurrency: 1 },
+    ...{ benchmark, data: questions(verdicts.length), concurrency: 1, benchmarkOptions: { search: "none" } },
     ...{ harness: answering(() => "Bob.\nVerdict: correct"), judge: scripted(verdicts) },
   });
 
@@ -41,6 +41,14 @@ test("deepsearchqa charges for missed and for surplus items", async () => {
     'So:\n{"found": ["a"], "missed": ["b"], "surplus": ["c", "d", "e"]}',
   ]);
   expect([score, metrics]).toEqual([1 / 3, { precision: 0.25, recall: 0.5, fullyCorrect: 0 }]);
+});
+
+test("a web benchmark is refused without a search, unless a closed-book run is asked for, which is labelled", async () => {
+  const request = { benchmark: "frames", data: questions(1), harness: answering(() => ""), judge: scripted() };
+  await expect(runBenchmark(request)).rejects.toThrow(/needs a web search.*closed-book run, pass -B search=none/);
+  const labelled = await runBenchmark({ ...request, benchmarkOptions: { search: "none" } });
+  expect([labelled.closedBook, labelled.notes.join()]).toEqual([true, expect.stringContaining("closed-book")]);
+  expect(await runBenchmark({ ...request, benchmarkOptions: { search: "own" } })).not.toHaveProperty("closedBook");
 });
 
 test("frames reads the makers' TSV", async () => {
@@ -107,7 +115,16 @@ test("gaia hands over an attachment, and matches numbers, lists and words by the
   const data = dataFolder({ "2023/validation/metadata.jsonl": rows.join("\n"), "2023/validation/t0.txt": "$1,200" });
   await expectOracleAndNop({ benchmark: "gaia", data, environment: "local" }, 3);
   const harness = answering(async (_task, { environment }) => String(await (await environment()).readFile("t0.txt")));
-  expect(await runBenchmark({ benchmark: "gaia", data, environment: "local", harness, limit: 1 })).toMatchObject({
+  expect(
+    await runBenchmark({
+      benchmark: "gaia",
+      benchmarkOptions: { search: "none" },
+      data,
+      environment: "local",
+      harness,
+      tasks: ["t0"],
+    }),
+  ).toMatchObject({
     score: 1,
   });
   const { cases, grade } = await scorerOf("gaia", data);

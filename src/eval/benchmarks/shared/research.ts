@@ -8,17 +8,19 @@ import { gitHubFile } from "./upstream.ts";
 export type WebChoice = { search: string; allow: string };
 
 export const webOptions: OptionSpecs<WebChoice> = {
-  search: { default: "none", doc: "Gives the agent web tools: the address of a SearXNG server, brave or tavily" },
+  search: {
+    default: "none",
+    doc: "Gives the agent web tools: the address of a SearXNG server, brave or tavily. Say none for a closed-book run, or own if the agent has its own",
+  },
   allow: { default: "", doc: "Private addresses that the agent may read, separated by commas" },
 };
 
 const webOf = ({ search, allow }: WebChoice): Web | undefined =>
-  search === "none" ? undefined : new Web({ search, allow: allow.split(/[,\s]+/).filter(Boolean) });
+  search === "none" || search === "own" ? undefined : new Web({ search, allow: allow.split(/[,\s]+/).filter(Boolean) });
 
 export const webNeeds = (_item: unknown, choice: WebChoice): Need[] => (webOf(choice) ? ["tools"] : []);
 
-export const webNote =
-  "The agent gets web tools only with the option `search`. Without it, it answers from memory or with its own tools.";
+export const webNote = "The agent gets web tools only with the option `search`.";
 
 export function webTools(choice: WebChoice): TaskTool[] | undefined {
   const web = webOf(choice);

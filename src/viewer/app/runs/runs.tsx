@@ -101,7 +101,9 @@ function Benchmark({ name, runs }: { name: string; runs: { id: string; summary: 
                   )}
                   <a href={href({ source: id })}>{id}</a>
                 </td>
-                <td>{summary.harness}</td>
+                <td>
+                  {summary.harness} {summary.closedBook && <span class="badge">closed-book</span>}
+                </td>
                 <td>{summary.model}</td>
                 <td class="numeric">
                   <b>{summary.score === null ? "–" : percent(summary.score)}</b> <Incomplete of={summary} />

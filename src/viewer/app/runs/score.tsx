@@ -3,8 +3,8 @@ import type { Summary } from "../../../eval/report/summary.ts";
 import { dollars, duration, number, percent, short } from "../format.ts";
 import { Facts } from "../parts/states.tsx";
 
-export const setupOf = ({ benchmark, harness, model }: Summary): string =>
-  [benchmark, harness, model].filter(Boolean).join(" · ");
+export const setupOf = ({ benchmark, harness, model, closedBook }: Summary): string =>
+  [benchmark, harness, model, closedBook && "closed-book"].filter(Boolean).join(" · ");
 export const intervalOf = ({ interval }: Summary): string => interval?.map(percent).join(" to ") ?? "";
 
 /** Goes beside every score that leaves attempts out. */
