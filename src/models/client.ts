@@ -8,6 +8,7 @@ import type { Delta, LanguageModel, Model, ModelFacts, ModelReply, ModelRequest,
 import { type Quirks, quirksOf, type SchemaMode } from "./quirks.ts";
 import { type Concessions, Requests } from "./request.ts";
 import { nameCalls, readStream, StreamFault } from "./stream.ts";
+import { type Habits, TextReader } from "./text/reader.ts";
 import { lookUp, type Seller, usageOf } from "./usage.ts";
 
 export interface Source extends Origin {
@@ -33,6 +34,7 @@ export class Client implements Model {
   readonly #backoff = new Backoff();
   /** What the server made us concede, so that it is asked only once. */
   readonly #modes = new Map<string, SchemaMode>();
+  readonly #habits: Habits = { startsThinking: false };
   #dropReasoning = false;
   #warned = false;
   #listedWindow: number | undefined;
@@ -93,7 +95,9 @@ export class Client implements Model {
     emit: (delta: Delta) => void,
   ): Promise<ModelReply> {
     const { stream } = await this.#model.doStream({ ...this.#requests.build(request, concessions), abortSignal });
-    const { parts, finish } = await readStream(stream, emit);
+    const reader = new TextReader(request.schema ? [] : (request.tools ?? []), this.#habits, emit);
+    const { parts: streamed, finish } = await readStream(stream, this.#quirks.verbatim ? emit : reader.take);
+    const parts = reader.finish(streamed, !/^(length|content-filter)$/.test(finish.finishReason.unified));
     nameCalls(parts, request.messages);
     const usage = usageOf(finish, request, parts, this.#model.provider);
     const listed = await this.#costOf(usage);

@@ -15,6 +15,8 @@ export interface Quirks {
   optional?: Optional;
   /** Whether tools' parameters are narrowed too, and whether the API is then asked to enforce them. */
   tools?: "narrowed" | "strict";
+  /** Its replies have been read once already, so their text is not searched for reasoning and calls again. */
+  verbatim?: true;
   options?(request: ModelRequest, mode: SchemaMode | undefined): Meta;
   reasoning?(effort: Effort): Meta;
   adapt?(message: Sdk): Sdk;
@@ -31,6 +33,7 @@ export function quirksOf(provider: string, modelId: string): Quirks {
   if (/^google\b/.test(family)) return google(name);
   if (/^openrouter\b/.test(family)) return openrouter(modelId);
   if (family.endsWith(".chat")) return chat(family.slice(0, -".chat".length));
+  if (family === "lacuna" && /^(record|replay)$/.test(modelId)) return { ...own, verbatim: true };
   if (/^(lacuna|local)$/.test(family)) return own;
   return { modes: ["loose", "prompt"] };
 }
