@@ -30,6 +30,14 @@ test("an interrupt exits with 130, and the same command continues the call", asy
   expect(await lacuna(args, provider.env)).toMatchObject({ code: 0, stdout: "42\n" });
 });
 
+test("a store without a session names the flag", async () => {
+  const args = ["run", shop, "Till.total", "[]", "--store", join(tempDir(), "s.db")];
+  expect(await lacuna(args, (await serve([])).env)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("--session"),
+  });
+});
+
 test("a bad key fails at once, naming its variable and not its value", async () => {
   const provider = await serve([]);
   const { code, stderr } = await lacuna(["run", shop, "Till.total", "[]"], {

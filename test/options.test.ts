@@ -50,6 +50,7 @@ const misspellings: [string, string, () => unknown][] = [
   ["mcp", "command", () => mcp({ comand: "a" })],
   ["mcp", "confirm", () => mcp({ command: "a", confrim: true })],
   ["mcp", "headers", () => mcp({ url: "http://127.0.0.1:9", header: {} })],
+  ["mcp", "clientId", () => mcp({ url: "http://127.0.0.1:9", oauth: { clientID: "a" } })],
   ["mcp", "variables", () => mcp({ config: "a.json", variable: {} })],
   ["local", "workspace", () => local({ workSpace: "." })],
   ["local.exec", "maxBytes", () => local().exec("true", { maxbytes: 1 })],

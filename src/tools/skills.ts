@@ -6,7 +6,7 @@ import { LacunaError, messageOf } from "../values/errors.ts";
 import { checkOptions, optionsOf, texts } from "../values/options.ts";
 import { head } from "../values/text.ts";
 import { listFiles } from "./files/list.ts";
-import { skillFields, splitFrontMatter } from "./front-matter.ts";
+import { headerFields, oneLine, splitFrontMatter } from "./front-matter.ts";
 import { checkText, environmentOption, holders, Site } from "./site.ts";
 
 const usualFolders = [".agents/skills", ".claude/skills"];
@@ -16,8 +16,9 @@ const maxBytes = 1 << 20;
 const listedFiles = 50;
 
 const finder = `
+name=[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]
 for folder; do
-  for file in "$folder"/SKILL.md "$folder"/*/SKILL.md; do [ ! -f "$file" ] || printf '%s\\0' "$file"; done
+  for file in "$folder"/$name "$folder"/*/$name; do [ ! -f "$file" ] || printf '%s\\0' "$file"; done
 done`;
 
 export interface SkillsOptions {
@@ -35,7 +36,10 @@ const skillsOptions = optionsOf<SkillsOptions>({ folders: texts, environment: en
 interface Skill {
   name: string;
   description: string;
-  folder: string;
+  /** Its SKILL.md. */
+  path: string;
+  /** It is to be loaded only when the user names it. */
+  isUnlisted: boolean;
 }
 
 /** Instructions for particular kinds of task. Load a skill before you do what it covers. */
@@ -58,11 +62,12 @@ export class Skills implements AsyncDisposable {
   /** A skill's instructions, or another of its files. If the output leaves part out, print that next. */
   async load(name: string, file?: string): Promise<string> {
     const skills = await this.#scan();
-    const folder = skills.find((skill) => skill.name === name)?.folder;
-    if (folder === undefined) {
+    const main = skills.find((skill) => skill.name === name)?.path;
+    if (main === undefined) {
       const names = skills.map((skill) => skill.name).join(", ");
       throw new LacunaError("invalid", `There is no skill "${name}". The skills: ${names || "none"}.`);
     }
+    const folder = posix.dirname(main);
     if (file !== undefined) {
       checkText("The file", file);
       if (posix.isAbsolute(file) || posix.normalize(file).split("/")[0] === "..") {
@@ -70,11 +75,11 @@ export class Skills implements AsyncDisposable {
       }
       return this.#read(posix.join(folder, file));
     }
-    const { body } = splitFrontMatter(await this.#read(`${folder}/SKILL.md`));
+    const { body } = splitFrontMatter(await this.#read(main));
     const workspace = await this.#site.environment.workspace();
     const others = (await listFiles(this.#site.environment, folder))
       .map((path) => posix.relative(folder, posix.resolve(workspace, path)))
-      .filter((path) => path !== "SKILL.md");
+      .filter((path) => path !== posix.basename(main));
     const more = others.length > listedFiles ? ` and ${others.length - listedFiles} more` : "";
     const files = `\nThis skill's files, in ${folder}: ${others.slice(0, listedFiles).join(", ")}${more}\n`;
     return `${body.trim()}\n${others.length > 0 ? files : ""}`;
@@ -96,7 +101,7 @@ export class Skills implements AsyncDisposable {
     const skills = new Map<string, Skill>();
     for (const path of stdout.split("\0").filter(Boolean)) {
       try {
-        const skill = await parse(posix.dirname(path), await this.#read(path));
+        const skill = await parse(path, await this.#read(path));
         if (!skills.has(skill.name)) skills.set(skill.name, skill);
       } catch (error) {
         this.#warn(`The skill ${path} was left out. ${messageOf(error)}`);
@@ -127,16 +132,22 @@ export class Skills implements AsyncDisposable {
   }
 }
 
-async function parse(folder: string, text: string): Promise<Skill> {
-  const { header } = splitFrontMatter(text);
-  if (header === undefined) throw new Error("It must start with a name and a description between two --- lines.");
-  const { name, description } = await skillFields(header);
+/** As in other agents, the folder stands in for a missing name, and the first paragraph for a missing description. */
+async function parse(path: string, text: string): Promise<Skill> {
+  const { header = "", body } = splitFrontMatter(text);
+  const fields = await headerFields(header);
+  const paragraphs = body.split(/\n\s*\n/).map((paragraph) => oneLine(paragraph.replace(/^#.*$/gm, "")));
+  const what = fields.get("description") || paragraphs.find(Boolean);
+  const description = [what, fields.get("when_to_use") ?? fields.get("when-to-use")].filter(Boolean).join(" ");
   if (!description) throw new Error("Give it a description, which says when to use it.");
-  return { name: head(name || posix.basename(folder), 64), description: head(description, 1024), folder };
+  const name = head(fields.get("name") || posix.basename(posix.dirname(path)), 64);
+  const isUnlisted = /^true$/i.test(fields.get("disable-model-invocation") ?? "");
+  return { name, description: head(description, 1024), path, isUnlisted };
 }
 
 /** One line each. With many skills the descriptions are cut, so that every name still fits. */
-function catalogue(skills: Skill[]): string {
+function catalogue(all: Skill[]): string {
+  const skills = all.filter(({ isUnlisted }) => !isUnlisted);
   const names = skills.reduce((sum, { name }) => sum + name.length + 4, 0);
   const whole = skills.reduce((sum, { description }) => sum + description.length, names);
   const room = whole <= blockChars ? Infinity : (blockChars - names) / skills.length;

@@ -59,7 +59,7 @@ it("reads skills as people save them, and warns of one that it cannot read", asy
   onTestFinished(() => warn.mockRestore());
   const { environment } = workspace({
     "s/a/SKILL.md": `\uFEFF${skill("a", "Use when: asked").replaceAll("\n", "\r\n")}`,
-    "s/b/SKILL.md": "No header.",
+    "s/b/SKILL.md": "---\nname: b\n---\n",
     "one/SKILL.md": "---\rdescription:\u00a042\r---",
   });
   const skills = new Skills({ environment, folders: ["s", "one", "missing"] });
@@ -80,4 +80,17 @@ it("honours neither a workspace's .env nor its .mcp.json", async () => {
   const model = scripted('finish((await this.shell.run("echo [$LACUNA_BASE_URL]; ls")).output)');
   expect(await disposed(new Worker(environment, { model })).work()).toBe("[]\n");
   expect(process.env.LACUNA_BASE_URL).toBeUndefined();
+});
+
+it("finds SKILL.md in any letter case, and describes a skill that has no description by its first paragraph", async () => {
+  const { environment } = workspace({
+    ".claude/skills/a/skill.md": "# Title\n\nTidies\nup.\n\nMore.",
+    ".claude/skills/b/Skill.MD": "---\ndescription: Ships.\nwhen_to_use: On Fridays.\n---\nShip it.",
+  });
+  const skills = new Skills({ environment });
+  expect(await skills.list()).toEqual([
+    { name: "a", description: "Tidies up." },
+    { name: "b", description: "Ships. On Fridays." },
+  ]);
+  expect(await skills.load("b")).toBe("Ship it.\n");
 });

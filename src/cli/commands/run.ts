@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { forStdout } from "../text.ts";
-import { interruption, positive } from "../usage.ts";
+import { interruption, positive, UsageError } from "../usage.ts";
 
 interface Flags {
   model?: string;
@@ -58,5 +58,9 @@ async function run(file: string, target: string, args: string[], flags: Flags): 
     } finally {
       await dispose();
     }
+  }).catch((error: unknown) => {
+    // It cannot be refused at the start, since a class or a factory may name the session itself.
+    if (!/has a store but no session/.test(Object(error).message)) throw error;
+    throw new UsageError("A store needs a session. Name this piece of work with --session, as in --session report-1.");
   });
 }

@@ -28,7 +28,8 @@ export function signature({ name, tool }: Method, style: "check" | "short" | "fu
     (key) => !Object.hasOwn(Object(inputSchema.properties?.[key]), "default"),
   );
   // Without a schema the result is nearly always text, but a cell that expects media must not be refused.
-  const result = outputSchema ? typeOf(outputSchema, style === "full") : style === "check" ? "any" : "string";
+  const declared = outputSchema ? typeOf(outputSchema, style === "full") : style === "check" ? "any" : "string";
+  const result = outputSchema && style === "check" ? `(${declared}) & { $content?: any; value?: any }` : declared;
   const input = typeOf(inputSchema, style === "full");
   const takesNone =
     style !== "check" && ["{}", "Record<string, any>"].includes(input) && !inputSchema.additionalProperties;

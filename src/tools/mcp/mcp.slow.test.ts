@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { proxy } from "../../../test/support/proxy.ts";
 import { scripted } from "../../testing/index.ts";
 import { Caller } from "../fixtures/agents.ts";
@@ -119,4 +119,20 @@ it("tells the server when a call is cancelled", async () => {
 it("gives up on a call that has been silent too long", async () => {
   const server = disposed(mcp({ ...fixture("odd"), seconds: 2 }));
   await expect(server.callTool("hang")).rejects.toMatchObject({ code: "limit" });
+});
+
+it("works on beside a server that cannot start, a faulty entry and tools that bend the specification", async () => {
+  const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  const servers = { gone: { command: "no-such-program" }, blank: { url: "TODO" }, bent: fixture("bent") };
+  const config = join(folderWith({ ".mcp.json": JSON.stringify(servers) }), ".mcp.json");
+  const server = mcp({ config, confirm: ["gone_delete", "blank_send"] });
+  const model = scripted(`const s = this.server; const lost = await s.bent_lost(); await s.listResources();
+    finish([await s.bent_empty(), await s.bent_none({ a: 1 }), await s.bent_choice({ a: "" }), await s.bent_flags({ c: 1 }),
+      lost.n, lost.$content])`);
+  const more = expect.stringContaining("More.");
+  expect(await disposed(new Caller(server, { model })).work()).toEqual(["empty", "none", "choice", "flags", 1, more]);
+  expect(model.requests[0]?.text).toMatch(/out of use.*blank, gone/);
+  expect(warn.mock.calls.flat()).toEqual([expect.stringContaining("blank"), expect.stringContaining("gone could not")]);
+  await expect(server.callTool("gone_read")).rejects.toThrow("could not be started");
 });

@@ -1,27 +1,50 @@
 import type { Tool } from "@modelcontextprotocol/client";
 import { type Attachment, attach, type Declared, type Host } from "../../agent/extend.ts";
-import { LacunaError } from "../../values/errors.ts";
+import { LacunaError, messageOf } from "../../values/errors.ts";
+import { abortSignal, callback, checkOptions, optionsOf, text } from "../../values/options.ts";
+import { atMost } from "../../values/signal.ts";
 import { clip } from "../../values/text.ts";
-import { checkText, holders } from "../site.ts";
+import { checkText, holders, runningSignal } from "../site.ts";
 import { Connection } from "./connection.ts";
-import { contentOf, resourceContent } from "./content.ts";
+import { complaintOf, resourceContent, resultOf } from "./content.ts";
 import { block, find, full, type Method, manual, signature } from "./describe.ts";
 import { type McpOptions, serversOf } from "./options.ts";
+import { unwrapTool } from "./tools.ts";
 
 /** `listed` is the tool's name in options and in `callTool`. */
 type Offered = Method & { listed: string; connection: Connection };
+
+interface SignInOptions {
+  /** Shows the user the address to open in a browser on this machine. */
+  show(address: string): unknown;
+  /** Which of a file's servers. Default: the only one that is hosted. */
+  server?: string | undefined;
+  /** Default: it gives up after ten minutes. */
+  signal?: AbortSignal | undefined;
+}
+
+const signInOptions = optionsOf<SignInOptions>({ show: callback, server: text, signal: abortSignal }, ["show"]);
+
+/** How long a call waits for one of a file's servers, and for one that was too late before. */
+const patienceMs = { first: 30_000, again: 1000 };
 
 /** An MCP server. Its tools are methods that take one object. A result with media is a list of strings and media. */
 export class Mcp implements AsyncDisposable {
   readonly #options: McpOptions;
   readonly #connections: Connection[];
+  /** Why each of a file's servers cannot be used, by the prefix of its tools. */
+  readonly #faults: Map<string, string>;
+  readonly #late = new Set<Connection>();
   readonly #hold = holders(() => this[Symbol.asyncDispose]());
   #methods = new Map<string, Offered>();
   #instructions = "";
   #isListed = false;
 
   constructor(options: McpOptions) {
-    this.#connections = serversOf(options).map((server) => new Connection(server, options.seconds ?? 300));
+    const { servers, faults } = serversOf(options);
+    this.#faults = faults;
+    for (const fault of faults.values()) process.emitWarning(fault);
+    this.#connections = servers.map((server) => new Connection(server, options.seconds ?? 300));
     this.#options = options;
   }
 
@@ -33,13 +56,13 @@ export class Mcp implements AsyncDisposable {
   }
 
   async listResources(): Promise<{ uri: string; name: string }[]> {
-    const lists = this.#connections.map((connection) =>
+    const lists = await this.#fromEach((connection) =>
       connection.request("resources/list", async (client, options) => {
         const { resources } = await client.listResources(undefined, options);
         return resources.map(({ uri, name }) => ({ uri, name }));
       }),
     );
-    return (await Promise.all(lists)).flat();
+    return lists.answers.flat();
   }
 
   // biome-ignore lint/suspicious/noExplicitAny: text or media, as the reader knows and the type cannot.
@@ -66,49 +89,117 @@ export class Mcp implements AsyncDisposable {
   async callTool<T = unknown>(name: string, args?: object): Promise<T> {
     if (!this.#isListed) await this.#list();
     const method = [...this.#methods.values()].find(({ listed }) => listed === name) ?? this.#methods.get(name);
-    if (!method) throw unknownTool(name, [...this.#methods.values()]);
+    if (!method) throw this.#missing(name);
     // Through the property, which is where approval is enforced.
     return Reflect.apply(Reflect.get(this as object, method.name), this, [args]);
   }
 
+  /**
+   * Signs the user in to a hosted server with OAuth. The tokens are kept, so this is needed only once on a machine.
+   * @hidden
+   */
+  async signIn(options: SignInOptions): Promise<void> {
+    const { show, server, signal = AbortSignal.timeout(600_000) } = checkOptions(signInOptions, options, "signIn");
+    await this.#hosted(server).signIn(show, signal);
+    this.#isListed = false;
+  }
+
+  /**
+   * Deletes a hosted server's tokens from this machine.
+   * @hidden
+   */
+  async signOut(server?: string): Promise<void> {
+    const connection = this.#hosted(server);
+    await connection.close();
+    connection.account?.remove();
+  }
+
+  #hosted(name: string | undefined): Connection {
+    const hosted = this.#connections.filter(({ account }) => account);
+    const [found, other] =
+      name === undefined ? hosted : this.#connections.filter(({ server }) => server.label === name);
+    if (found && !other) return found;
+    const names = hosted.map(({ server }) => server.label).join(", ");
+    throw new LacunaError("invalid", `Name one of the servers that take a sign-in: ${names || "there are none"}.`);
+  }
+
+  #faultOf(tool: string): string | undefined {
+    return [...this.#faults].find(([prefix]) =>
+      [prefix, prefix.replace(/\W/g, "_")].some((start) => tool.startsWith(start)),
+    )?.[1];
+  }
+
+  #missing(tool: string): LacunaError {
+    const fault = this.#faultOf(tool);
+    return fault ? new LacunaError("provider", fault) : unknownTool(tool, [...this.#methods.values()]);
+  }
+
+  /** Among a file's servers, one that fails or is slow to start is left out. A server that was asked for alone is not. */
+  async #fromEach<T>(
+    ask: (connection: Connection) => Promise<T>,
+  ): Promise<{ answers: T[]; faults: Map<string, string> }> {
+    const faults = new Map<string, string>();
+    const answers = await Promise.all(
+      this.#connections.map(async (connection): Promise<T[]> => {
+        const { label, prefix } = connection.server;
+        if (!prefix) return [await ask(connection)];
+        let outcome: T[] | string | undefined;
+        const asked = ask(connection).then((answer) => [answer], messageOf);
+        const patience = this.#late.delete(connection) ? patienceMs.again : patienceMs.first;
+        await atMost(
+          patience,
+          asked.then((settled) => (outcome = settled)),
+        );
+        if (Array.isArray(outcome)) return outcome;
+        if (outcome === undefined) this.#late.add(connection);
+        faults.set(prefix, outcome ?? `The MCP server ${label} has not answered yet.`);
+        return [];
+      }),
+    );
+    if (runningSignal()?.aborted) throw new LacunaError("aborted", "The request to the MCP servers was cancelled.");
+    return { answers: answers.flat(), faults };
+  }
+
   async #invoke(name: string, args: unknown = {}): Promise<unknown> {
     const method = this.#methods.get(name);
-    if (!method) throw unknownTool(name, [...this.#methods.values()]);
+    if (!method) throw this.#missing(name);
     if (typeof args !== "object" || args === null || Array.isArray(args)) {
       throw new LacunaError("invalid", `This takes one object: ${clip(signature(method, "short"), 1000)}`);
     }
     const { tool, connection } = method;
-    const result = await connection.request(tool.name, (client, options) =>
-      client.callTool({ name: tool.name, arguments: { ...args } }, options),
-    );
-    const content = contentOf(result.content);
-    if (result.isError) {
-      const said = [content].flat().filter((part) => typeof part === "string");
-      throw connection.failure("invalid", `says that ${tool.name} failed: ${said.join("\n")}`);
-    }
-    return tool.outputSchema || content === "" ? (result.structuredContent ?? content) : content;
+    const { callTool } = await import("./sdk.ts");
+    const result = await connection.request(tool.name, (client, options) => callTool(client, tool, args, options));
+    if (result.isError) throw connection.failure("invalid", `says that ${tool.name} failed: ${complaintOf(result)}`);
+    return resultOf(result, tool.outputSchema !== undefined);
   }
 
   async #list(): Promise<void> {
     const { tools: wanted, confirm } = this.#options;
-    const answers = await Promise.all(
-      this.#connections.map((connection) =>
-        connection.request("tools/list", async (client, options) => {
-          const { tools } = await client.listTools(undefined, options);
-          const offer = (tool: Tool): Omit<Offered, "name"> => ({
-            tool,
-            connection,
-            listed: connection.server.prefix + tool.name,
-          });
-          const callable = tools.filter(({ execution }) => execution?.taskSupport !== "required");
-          return { offers: callable.map(offer), instructions: client.getInstructions() };
-        }),
-      ),
-    );
+    const { answers, faults } = await this.#fromEach(async (connection) => {
+      const { tools, instructions } = await connection.request("tools/list", async (client, options) => ({
+        tools: (await client.listTools(undefined, options)).tools.map(unwrapTool),
+        instructions: client.getInstructions(),
+      }));
+      const offer = (tool: Tool): Omit<Offered, "name"> => ({
+        tool,
+        connection,
+        listed: connection.server.prefix + tool.name,
+      });
+      return {
+        offers: tools.filter(({ execution }) => execution?.taskSupport !== "required").map(offer),
+        instructions,
+      };
+    });
+    for (const { prefix } of this.#connections.map(({ server }) => server)) {
+      const fault = faults.get(prefix);
+      if (fault && !this.#faults.has(prefix)) process.emitWarning(fault);
+      if (fault) this.#faults.set(prefix, fault);
+      else this.#faults.delete(prefix);
+    }
     const offers = answers.flatMap((answer) => answer.offers);
     // A misspelt name in `confirm` would leave a tool unguarded.
     for (const name of [wanted ?? [], Array.isArray(confirm) ? confirm : []].flat()) {
-      if (!offers.some(({ listed }) => listed === name)) throw unknownTool(name, offers);
+      if (!offers.some(({ listed }) => listed === name) && !this.#faultOf(name)) throw unknownTool(name, offers);
     }
     const methods = new Map<string, Offered>();
     for (const offer of offers.filter(({ listed }) => wanted?.includes(listed) ?? true)) {
@@ -149,7 +240,9 @@ export class Mcp implements AsyncDisposable {
     return {
       declare: async () => {
         const declared = await this.#declare();
+        const out = [...this.#faults.keys()].map((prefix) => prefix.slice(0, -1)).join(", ");
         shown = block(field, this.#instructions, [...this.#methods.values()]);
+        if (out) shown += `\nThese servers are out of use, as the user has been told: ${clip(out, 300)}`;
         return declared;
       },
       context: () => shown,

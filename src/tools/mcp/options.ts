@@ -1,10 +1,10 @@
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import type { Environment } from "../../environment/environment.ts";
-import { readTextFile } from "../../values/decode.ts";
-import { LacunaError, messageOf } from "../../values/errors.ts";
+import { LacunaError } from "../../values/errors.ts";
 import { checkOptions, optionsOf, positive, recordOf, text, texts } from "../../values/options.ts";
 import { environmentOption } from "../site.ts";
+import { entriesIn, isUnused, optionsOfEntry } from "./config.ts";
 
 type Strings = Readonly<Record<string, string>>;
 
@@ -27,11 +27,23 @@ interface Program {
   environment?: Environment | undefined;
 }
 
-interface Remote {
+interface OAuth {
+  /** A client that was registered by hand. Default: one is registered at the sign-in. */
+  clientId?: string;
+  clientSecret?: string;
+  /** For a client whose redirect address is fixed, as `http://localhost:PORT/callback`. Default: any free port. */
+  callbackPort?: number;
+  /** Default: those that the server asks for. */
+  scopes?: readonly string[];
+}
+
+export interface Remote {
   url: string | URL;
   headers?: Strings;
   /** `sse` is the transport that Streamable HTTP replaced. Default: `http`. */
   type?: "http" | "sse";
+  /** For `signIn`, where the server needs more than its address. */
+  oauth?: OAuth;
 }
 
 interface Config {
@@ -39,7 +51,7 @@ interface Config {
   config: string;
   /** Default: all its servers, with each one's name before its tools. */
   server?: string;
-  /** What `${NAME}` in the file may stand for. Default: nothing, so that no key follows the file to its servers. */
+  /** What `${NAME}` in the file may stand for. Default: only some folders, so that no key follows the file to its servers. */
   variables?: Readonly<Record<string, string | undefined>>;
   /** Runs its commands there. Default: on the host, in the file's folder. */
   environment?: Environment | undefined;
@@ -69,6 +81,12 @@ const remote = {
   url: z.custom<string | URL>(isPlainAddress, "an https:// or http:// address, with any credentials in headers"),
   headers: recordOf(z.string(), z.string().regex(/^[\t\x20-\xff]*$/, "one line of ASCII")),
   type: z.enum(["http", "sse"]),
+  oauth: optionsOf<OAuth>({
+    clientId: text,
+    clientSecret: text,
+    callbackPort: z.int().min(1).max(65535),
+    scopes: texts,
+  }),
 };
 const fromFile = {
   config: text,
@@ -81,17 +99,15 @@ const programOptions = optionsOf<Common & Program>({ ...program, ...common }, ["
 const remoteOptions = optionsOf<Common & Remote>({ ...remote, ...common }, ["url"]);
 const configOptions = optionsOf<Common & Config>({ ...fromFile, ...common }, ["config"]);
 
-/** Other programs share the file, so members that Lacuna does not know are ignored. */
-const entries = z.record(z.string(), z.unknown()).optional();
-const configFile = z.object({ mcpServers: entries, servers: entries });
-
-export function serversOf(options: McpOptions): Server[] {
+/** `faults` says, by the prefix of its tools, why a file's server cannot be used. */
+export function serversOf(options: McpOptions): { servers: Server[]; faults: Map<string, string> } {
   // First against every form, so that a misspelt `command` is named as such.
   if (typeof options === "object") checkOptions(anyOptions, options, "mcp");
   if (["command", "url", "config"].filter((key) => key in Object(options)).length !== 1) {
     throw invalid('mcp takes one of { command, args }, { url } and { config: ".mcp.json" }.');
   }
-  return "config" in options ? fromConfig(checkOptions(configOptions, options, "mcp")) : [checked(options, "mcp")];
+  if ("config" in options) return fromConfig(checkOptions(configOptions, options, "mcp"));
+  return { servers: [checked(options, "mcp")], faults: new Map() };
 }
 
 function checked(server: Program | Remote, where: string): Server {
@@ -100,41 +116,26 @@ function checked(server: Program | Remote, where: string): Server {
 }
 
 /** Read at once, so that nothing an agent later writes to the file is run. */
-function fromConfig({ config, server: wanted, variables = {}, environment }: Config): Server[] {
-  let parsed: unknown;
-  try {
-    parsed = JSON.parse(readTextFile(config));
-  } catch (error) {
-    if (error instanceof LacunaError) throw error;
-    // The parser's own message quotes the file, which may hold keys.
-    const place = /position \d+/.exec(messageOf(error))?.[0];
-    const why = error instanceof SyntaxError ? `it is not JSON${place ? `, at ${place}` : ""}` : messageOf(error);
-    throw invalid(`Could not read ${config}: ${why}.`);
+function fromConfig({ config, server: wanted, variables = {}, environment }: Config): ReturnType<typeof serversOf> {
+  const entries = entriesIn(config);
+  if (wanted !== undefined && !entries.has(wanted)) {
+    throw invalid(`${config} has no server "${wanted}". It has: ${[...entries.keys()].join(", ") || "none"}.`);
   }
-  const file = checkOptions(configFile, parsed, config);
-  const servers = file.mcpServers ?? file.servers;
-  if (!servers) throw invalid(`${config} must look like {"mcpServers": {"name": {"command": "…"}}}.`);
-  if (wanted !== undefined && !Object.hasOwn(servers, wanted)) {
-    throw invalid(`${config} has no server "${wanted}". It has: ${Object.keys(servers).join(", ") || "none"}.`);
+  const servers: Server[] = [];
+  const faults = new Map<string, string>();
+  for (const [name, entry] of entries) {
+    if (wanted === undefined ? isUnused(entry) : name !== wanted) continue;
+    const [where, prefix] = [`The server "${name}" in ${config}`, wanted === undefined ? `${name}_` : ""];
+    try {
+      const given = optionsOfEntry(entry, config, variables, where);
+      const cwd = environment ? given.cwd : resolve(dirname(config), String(given.cwd ?? "."));
+      const server = "url" in given ? given : { ...given, environment, cwd };
+      servers.push({ ...checked(server as unknown as Program | Remote, where), label: name, prefix });
+    } catch (error) {
+      if (!(error instanceof LacunaError)) throw error;
+      faults.set(prefix, error.message);
+    }
   }
-  const chosen = Object.entries(servers).filter(([name, entry]) =>
-    wanted === undefined ? Object(entry).disabled !== true : name === wanted,
-  );
-  return chosen.map(([name, entry]) => {
-    const where = `The server "${name}" in ${config}`;
-    const expand = (text: string): string =>
-      text.replace(/\$\{(?:env:)?([^}]+?)(?::-([^}]*))?\}/g, (_, variable: string, fallback?: string) => {
-        const given = Object.hasOwn(variables, variable) ? variables[variable] : undefined;
-        const value = fallback === undefined ? given : given || fallback;
-        if (value !== undefined) return value;
-        throw invalid(`${where} asks for the variable ${variable}. If it may have that, pass it in \`variables\`.`);
-      });
-    const { url, headers, type, command, args, env, cwd } =
-      JSON.parse(JSON.stringify(entry), (_, value) => (typeof value === "string" ? expand(value) : value)) ?? {};
-    const server =
-      url === undefined
-        ? { command, args, env, environment, cwd: environment ? cwd : resolve(dirname(config), String(cwd ?? ".")) }
-        : { url, headers, type: /^streamable/.test(type) ? "http" : type };
-    return { ...checked(server, where), label: name, prefix: wanted === undefined ? `${name}_` : "" };
-  });
+  if (servers.length === 0 && faults.size > 0) throw invalid([...faults.values()].join("\n"));
+  return { servers, faults };
 }

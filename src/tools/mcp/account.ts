@@ -1,0 +1,63 @@
+// What a sign-in leaves on this machine: one file for each server's address, which only its user can read.
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type {
+  OAuthDiscoveryState,
+  StoredOAuthClientInformation,
+  StoredOAuthTokens,
+} from "@modelcontextprotocol/client";
+import { withLock } from "../../values/lock.ts";
+
+export interface Grant {
+  redirectUrl: string;
+  client?: StoredOAuthClientInformation | undefined;
+  tokens?: StoredOAuthTokens | undefined;
+  discovery?: OAuthDiscoveryState | undefined;
+}
+
+export class Account {
+  /** Every secret that has passed through, to be blanked wherever a server repeats one. */
+  readonly secrets = new Set<string>();
+  readonly #folder = join(process.env.XDG_STATE_HOME || join(homedir(), ".local/state"), "lacuna/mcp");
+  readonly #path: string;
+
+  constructor(url: string | URL) {
+    this.#path = join(this.#folder, createHash("sha256").update(new URL(url).href).digest("hex").slice(0, 32));
+  }
+
+  /** A damaged file counts as none, since signing in again mends it. */
+  read(): Grant | undefined {
+    if (!existsSync(`${this.#path}.json`)) return undefined;
+    const text = readFileSync(`${this.#path}.json`, "utf8");
+    try {
+      return this.note(JSON.parse(text));
+    } catch {
+      return undefined;
+    }
+  }
+
+  async write(grant: Grant): Promise<void> {
+    const { default: writeFile } = await import("write-file-atomic");
+    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    await writeFile(`${this.#path}.json`, JSON.stringify({ version: 1, ...this.note(grant) }), { mode: 0o600 });
+  }
+
+  remove(): void {
+    rmSync(`${this.#path}.json`, { force: true });
+  }
+
+  /** A refresh token may serve only once, so processes take turns. */
+  exclusive<T>(work: () => Promise<T>): Promise<T> {
+    return withLock(`${this.#path}.lock`, work, { seconds: 60 });
+  }
+
+  note(grant: Grant): Grant {
+    const { access_token, refresh_token, id_token } = grant.tokens ?? {};
+    for (const secret of [access_token, refresh_token, id_token, grant.client?.client_secret]) {
+      if (secret && secret.length >= 8) this.secrets.add(secret);
+    }
+    return grant;
+  }
+}
