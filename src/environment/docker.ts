@@ -31,7 +31,8 @@ async function start(options: DockerOptions, defer: Defer): Promise<Backend> {
   const workspace = resolveWorkspace(options);
   const mounts = [...(workspace && !options.overlay ? [workspace] : []), ...resolveMounts(options.mounts)];
   const engine = await findEngine(options.engine ?? process.env.LACUNA_ENGINE);
-  const image = options.image ?? (await build(engine, options.dockerfile ?? ""));
+  const platform = options.platform ? [`--platform=${options.platform}`] : [];
+  const image = options.image ?? (await build(engine, options.dockerfile ?? "", platform));
   const route = await openRoute(routed(options), defer, options.network === "outbound");
   const node = route && relayNode();
   const name = `lacuna-${randomUUID()}`;
@@ -43,7 +44,7 @@ async function start(options: DockerOptions, defer: Defer): Promise<Backend> {
     // Podman would pass on the host's proxy variables, which can hold a password.
     ...(basename(engine).includes("podman") ? ["--http-proxy=false"] : []),
     ...[...mounts, ...(route && node ? [route.mount, ...node.mounts] : [])].flatMap(mountFlag),
-    ...["--entrypoint", "/bin/sh", image, "-c", enter + keepAlive],
+    ...[...platform, "--entrypoint", "/bin/sh", image, "-c", enter + keepAlive],
   ]);
   const closed = new Promise((resolve) => container.on("close", resolve));
   defer(async () => {
@@ -75,9 +76,9 @@ export async function findEngine(chosen: string | undefined): Promise<string> {
   throw new LacunaError("unsupported", `docker() found no container engine (${failures.join("; ")}). ${advice}`);
 }
 
-async function build(engine: string, dockerfile: string): Promise<string> {
+async function build(engine: string, dockerfile: string, flags: string[]): Promise<string> {
   const file = realPath(dockerfile, "Dockerfile");
-  const { output, error } = await runOnHost(engine, ["build", "--quiet", "--file", file, dirname(file)]);
+  const { output, error } = await runOnHost(engine, ["build", "--quiet", ...flags, "--file", file, dirname(file)]);
   if (error) throw new LacunaError("invalid", `${dockerfile} did not build: ${error}`);
   return output.trim().split("\n").at(-1) ?? "";
 }

@@ -146,6 +146,8 @@ export interface DockerOptions extends ConfinedOptions {
   image?: string;
   /** A Dockerfile to build, with its folder as the context. The build has the engine's own network. */
   dockerfile?: string;
+  /** The image's platform, such as `linux/amd64`. Default: the engine's own. */
+  platform?: string;
   /** The command line to use. Default: `LACUNA_ENGINE`, else the first of `docker` and `podman` that has an engine. */
   engine?: string;
 }

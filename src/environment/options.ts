@@ -45,7 +45,13 @@ export const localOptions = optionsOf<LocalOptions>({
   env: recordOf(z.string().regex(/^[^=\0]+$/, "one like MY_NAME"), withoutNul.optional()),
 });
 export const sandboxOptions = optionsOf<SandboxOptions>({ ...confined, hide: texts });
-export const dockerOptions = optionsOf<DockerOptions>({ ...confined, image: text, dockerfile: text, engine: text });
+export const dockerOptions = optionsOf<DockerOptions>({
+  ...confined,
+  image: text,
+  dockerfile: text,
+  platform: text,
+  engine: text,
+});
 
 export const spawnOptions = optionsOf<SpawnOptions>({ cwd: withoutNul, env });
 export const execOptions = optionsOf<ExecOptions>({

@@ -15,6 +15,7 @@ export const optionSpecs = z.record(
 export const environmentSpec = optionsOf<EnvironmentSpec>({
   image: text,
   dockerfile: text,
+  platform: text,
   workdir: text,
   folder: text,
   mounts,

@@ -44,11 +44,12 @@ export const environmentKinds: Record<"local" | "sandbox" | "docker", Environmen
     confined: true,
     images: true,
     check: async () => void (await findEngine(process.env.LACUNA_ENGINE)),
-    create: ({ image = defaultImage, dockerfile, ...spec }, { workspace }) =>
+    create: ({ image = defaultImage, dockerfile, platform, ...spec }, { workspace }) =>
       docker({
         ...(dockerfile ? { dockerfile } : { image }),
         ...confined(spec),
         workspace: workspace ?? false,
+        platform,
       }),
   },
 };

@@ -76,6 +76,8 @@ export interface EnvironmentSpec {
   /** For `docker`. Other environments use this machine's programs. */
   image?: string | undefined;
   dockerfile?: string | undefined;
+  /** The image's platform, such as `linux/amd64`. Default: the engine's own. */
+  platform?: string | undefined;
   /** The workspace's path inside. Default: the image's WORKDIR, else a path of the environment's choice. */
   workdir?: string | undefined;
   /** A host folder whose contents are copied into the workspace. */

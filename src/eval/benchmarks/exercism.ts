@@ -87,14 +87,14 @@ Answer with the module's source, in one code block.`,
     };
     const ran = await runProgram({ language: "javascript", sources: [caller(file)], files }, context);
     if (ran.score === 0) return { ...ran, metrics: { casesPassed: 0 } };
-    const results: Result[] = await ran
+    const results: Result[] | null = await ran
       .read("results.json")
       .then(JSON.parse)
       .catch(() => []);
     const failures = checks.flatMap((check, at) =>
-      passes(check, results[at])
+      passes(check, results?.[at])
         ? []
-        : `${check.description}: ${shown(check)}, but gave ${JSON.stringify(results[at])}`,
+        : `${check.description}: ${shown(check)}, but gave ${JSON.stringify(results?.[at])}`,
     );
     return {
       score: Number(failures.length === 0),

@@ -1,6 +1,6 @@
 import { defineBenchmark } from "../benchmark.ts";
 import { environmentOf } from "./harbor/environment.ts";
-import { type Rewards, scoreOf } from "./harbor/rewards.ts";
+import { meansOf, type Rewards, scoreOf } from "./harbor/rewards.ts";
 import { listSkills } from "./harbor/skills.ts";
 import { type HarborOptions, type HarborTask, loadTasks } from "./harbor/task.ts";
 import { Trial, type Unverified } from "./harbor/trial.ts";
@@ -56,5 +56,6 @@ export default defineBenchmark<HarborTask, HarborOptions>({
     const last = await verify(await environment(), task, earlier.length, { options, imageHasTests });
     return scoreOf(task, [...earlier, last], options.reward);
   },
+  summarize: meansOf,
   oracle: async (_task, { environment }) => Trial.in(await environment())?.solve(),
 });

@@ -91,6 +91,13 @@ test.skipIf(!confined)(
     const run = (checks: string) =>
       runBenchmark({ ...request, data: taskFile("grading_type: automated", checks), harness: "nop" });
     expect(await run('open("missing")')).toMatchObject({ results: [{ score: 0 }] });
+    expect(await run("os._exit(3)")).toMatchObject({ results: [{ score: 0 }] });
+    const hybrid = {
+      ...request,
+      data: taskFile("grading_type: hybrid", 'open("missing")'),
+      harness: running("echo hi"),
+    };
+    expect(await runBenchmark({ ...hybrid, judge: scripted(["SCORE: 1"]) })).toMatchObject({ results: [{ score: 0 }] });
     expect(await run("import not_installed")).toMatchObject({ results: [{ status: "error" }] });
   },
 );

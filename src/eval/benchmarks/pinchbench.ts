@@ -64,6 +64,7 @@ export default defineBenchmark({
     ]);
     const { weights } = task;
     const values = weights.checks > 0 ? await runChecks(task.checks, snapshot, messages, context) : {};
+    if (typeof values === "string") return { score: 0, explanation: values };
     const checks = Object.values(values).reduce((sum, value, _, all) => sum + value / all.length, 0);
     const judge = weights.judge > 0 ? await markByRubric(task, snapshot, messages, context.judge) : 0;
     const lines = [

@@ -70,12 +70,11 @@ export default defineBenchmark({
       path: true,
       doc: "In place of images, a folder with each Python instance's source at its base commit, under its id",
     },
-    network: { default: false, doc: "Whether the tests may use the network, as they do officially" },
+    network: { default: true, doc: "Whether the tests may use the network, as they do officially" },
     seconds: { default: 1800, doc: "How long the tests may run" },
   },
   notes: [
     "The agent's diff is graded in a fresh environment by the rule of swebench 5.0. That has not been run on the official images, so confirm a score with the predictions file.",
-    "The tests have no network unless the option `network` is set. Officially they have, and some instances need it.",
     "With the option `repos`, or for a record without an eval_script, the test command is Lacuna's own. `repos` also uses this machine's packages, so its scores are not official ones.",
   ],
   async *load(data, { options }) {

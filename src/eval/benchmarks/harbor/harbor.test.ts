@@ -18,9 +18,8 @@ test("the agent sees no tests, solution or canary, and what it plants is cleared
     `ls /tests /solution ${folder}/tests; mkdir /tests; touch /tests/conftest.py; echo 1 >/logs/verifier/reward.txt`,
   );
   const [attempt] = await runTasks(folder, { harness });
-  expect(attempt).toMatchObject({ status: "error", answer: "Write in.txt in capitals to out.txt.|" });
-  expect(attempt?.score).toBeUndefined();
-  expect(attempt?.error?.message).toMatch(/wrote no reward.* ends: test\.sh$/);
+  expect(attempt).toMatchObject({ score: 0, answer: "Write in.txt in capitals to out.txt.|" });
+  expect(attempt?.explanation).toMatch(/wrote no reward.*\ntest\.sh$/);
 });
 
 test("reward.json wins, and its other members become metrics", async () => {
@@ -30,15 +29,23 @@ test("reward.json wins, and its other members become metrics", async () => {
 
 test.each([
   ["touch /logs/verifier/reward.txt", "is no reward"],
-  ["echo 7 > /logs/verifier/reward.txt", "outside 0 to 1"],
   ["echo 1 > /logs/verifier/reward.txt; sleep 60", "took over 1 seconds"],
-])("a verifier that runs %j leaves the attempt unscored", async (script, message) => {
+])("a verifier that runs %j gives a zero", async (script, message) => {
   const seconds = script.includes("sleep") ? 1 : 60;
   const attempt = await one({
     "tests/test.sh": `#!/bin/sh\n${script}`,
     "task.toml": `[verifier]\ntimeout_sec = ${seconds}`,
   });
-  expect(attempt).toMatchObject({ status: "error", error: { message: expect.stringContaining(message) } });
+  expect(attempt).toMatchObject({ score: 0, explanation: expect.stringContaining(message) });
+});
+
+test("a reward that is no score leaves the attempt unscored", async () => {
+  const attempt = await one({ "tests/test.sh": "#!/bin/sh\necho 7 > /logs/verifier/reward.txt" });
+  expect(attempt).toMatchObject({ status: "error", error: { message: expect.stringContaining("outside 0 to 1") } });
+});
+
+test("an agent that ends its own environment gets a zero", async () => {
+  expect(await one({}, { harness: shell("kill -9 $PPID") })).toMatchObject({ score: 0 });
 });
 
 describe("a run that is stopped in the verifier", () => {

@@ -1,8 +1,8 @@
 import type { Environment } from "../../../environment/environment.ts";
-import { isObject, number, parsed } from "../../../trace/loose.ts";
+import { isObject, parsed } from "../../../trace/loose.ts";
 import { LacunaError } from "../../../values/errors.ts";
 import { clip } from "../../../values/text.ts";
-import type { Score } from "../../benchmark.ts";
+import type { Graded, Score } from "../../benchmark.ts";
 import type { HarborTask, TaskStep } from "./task.ts";
 
 /** What one step's verifier gave: `rewards`, or why there are none. */
@@ -15,20 +15,20 @@ export interface Rewards {
 
 export const verifierLogs = "/logs/verifier";
 
+const decimal = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+
 export async function readRewards(environment: Environment): Promise<Omit<Rewards, "log">> {
   for (const name of ["reward.json", "reward.txt"]) {
     const path = `${verifierLogs}/${name}`;
-    if ((await environment.stat(path))?.kind !== "file") continue;
+    if (!(await environment.stat(path))) continue;
     const text = (await environment.readFile(path)).toString().trim();
-    const rewards = name.endsWith(".json") ? parsed(text) : { reward: text ? Number(text) : undefined };
-    const values = isObject(rewards)
-      ? Object.values(rewards).map((value) => (typeof value === "boolean" ? +value : value))
-      : [];
-    if (values.length === 0 || values.some((value) => number(value) === undefined)) {
+    const rewards = name.endsWith(".json") ? parsed(text) : { reward: decimal.test(text) ? Number(text) : undefined };
+    const isReward = (value: unknown): boolean => typeof value === "boolean" || Number.isFinite(value);
+    if (!isObject(rewards) || Array.isArray(rewards) || !Object.values(rewards).every(isReward)) {
       return { problem: `wrote ${JSON.stringify(clip(text, 200))} to ${name}, which is no reward` };
     }
     return {
-      rewards: Object.fromEntries(Object.entries(rewards as object).map(([key, value]) => [key, Number(value)])),
+      rewards: Object.fromEntries(Object.entries(rewards).map(([key, value]) => [key, Number(value)])),
     };
   }
   return { problem: `wrote no reward.txt or reward.json to ${verifierLogs}` };
@@ -40,30 +40,45 @@ export function passes(step: TaskStep | undefined, { rewards }: Rewards): boolea
   return rewards !== undefined && least.every(([key, value]) => (rewards[key] ?? -Infinity) >= value);
 }
 
+/** As in Harbor, a task whose verifier gave no reward is a zero, and such a step is left out of the steps' mean. */
 export function scoreOf(task: HarborTask, results: readonly Rewards[], key: string): Score {
-  const label = (index: number): string =>
-    task.steps[index]?.config ? `, step ${task.steps[index]?.config?.name}` : "";
-  const all = results.map(({ rewards, problem, log }, index) => {
-    if (rewards) return rewards;
-    throw new LacunaError("invalid", `The verifier of ${task.id}${label(index)} ${problem}. Its output ends: ${log}`);
-  });
-  // As in Harbor, the steps after one that missed its `min_reward` are left out. Others that were not reached count as 0.
   const last = results.at(-1) as Rewards;
-  const count = passes(task.steps[results.length - 1], last) ? task.steps.length : results.length;
-  const keys = [...new Set(all.flatMap(Object.keys))];
+  const given = results.flatMap(({ rewards }) => (rewards ? [rewards] : []));
+  // So are the steps after one that ended the task. Others that were not reached count as 0.
+  const isCutShort = !passes(task.steps[results.length - 1], last);
+  const count = isCutShort ? given.length : task.steps.length;
+  const final = isCutShort || results.length === task.steps.length ? last.rewards : undefined;
   const combined = (name: string): number =>
     task.config.multi_step_reward_strategy === "final"
-      ? (all[count - 1]?.[name] ?? 0)
-      : all.reduce((sum, rewards) => sum + (rewards[name] ?? 0), 0) / count;
-  const main = keys.length === 1 && key === "reward" ? keys[0] : keys.find((name) => name === key);
-  if (main === undefined) {
+      ? (final?.[name] ?? 0)
+      : given.reduce((sum, rewards) => sum + (rewards[name] ?? 0), 0) / (count || 1);
+  const keys = [...new Set(given.flatMap(Object.keys))];
+  if (key === "reward" && keys.length > 1 && !keys.includes(key)) {
     const message = `The verifier of ${task.id} gave no "${key}". Set the benchmark's option reward to one of: ${keys.join(", ")}.`;
     throw new LacunaError("invalid", message);
   }
+  const main = key === "reward" && keys.length === 1 ? (keys[0] as string) : key;
   const score = combined(main);
   if (score < 0 || score > 1) throw new LacunaError("invalid", `The reward of ${task.id} is ${score}, outside 0 to 1.`);
-  const steps =
-    task.steps.length > 1 ? all.map((rewards, index) => `Reward${label(index)}: ${rewards[main] ?? 0}\n`) : [];
+  const lines = results.flatMap(({ rewards, problem = `gave no "${main}"` }, index) => {
+    const step = task.steps[index]?.config;
+    if (rewards?.[main] === undefined) return `The verifier${step ? ` of step ${step.name}` : ""} ${problem}.\n`;
+    return task.steps.length > 1 ? `Reward, step ${step?.name}: ${rewards[main]}\n` : [];
+  });
   const metrics = Object.fromEntries(keys.filter((name) => name !== main).map((name) => [name, combined(name)]));
-  return { score, metrics, explanation: steps.join("") + last.log };
+  return { score, metrics, explanation: lines.join("") + last.log };
 }
+
+/** Harbor's mean of a further reward counts the attempts that lack it as 0. */
+export function meansOf(attempts: Iterable<Graded>): Record<string, number> {
+  const sums = new Map<string, number>();
+  let count = 0;
+  for (const { metrics } of attempts) {
+    count++;
+    for (const [name, value] of Object.entries(metrics)) sums.set(name, (sums.get(name) ?? 0) + value);
+  }
+  return Object.fromEntries(Array.from(sums, ([name, sum]) => [name, sum / count]));
+}
+
+/** What stands for a verifier that could not run. */
+export const notRun = (reason: string): Rewards => ({ problem: "could not run", log: reason });

@@ -4,10 +4,11 @@ import type { Environment } from "../../../environment/environment.ts";
 import { LacunaError } from "../../../values/errors.ts";
 import { keepFiles } from "../../attempt/workspaces.ts";
 import type { UserTurn } from "../../types.ts";
+import { onDamage } from "../shared/damage.ts";
 import { awaitHealth, must } from "./commands.ts";
 import type { Action } from "./dockerfile.ts";
 import { resolved } from "./environment.ts";
-import { passes, type Rewards, verifierLogs } from "./rewards.ts";
+import { notRun, passes, type Rewards, verifierLogs } from "./rewards.ts";
 import type { HarborOptions, HarborTask, TaskStep } from "./task.ts";
 import { clearVerifier, script, variablesOf, verify } from "./verify.ts";
 
@@ -65,11 +66,15 @@ export class Trial {
     const step = this.#task.steps[this.#index + 1];
     if (!step || !passes(this.#step, await this.#verified())) return undefined;
     this.#signal.throwIfAborted();
-    await clearVerifier(this.#environment, true);
-    await this.#enter(step);
+    // A step may build on the agent's work, so one that cannot be set up ends the task, as in Harbor.
+    const failure = await clearVerifier(this.#environment, true)
+      .then(() => this.#enter(step))
+      .catch(onDamage(notRun));
     this.#signal.throwIfAborted();
     this.#index++;
-    return { text: step.instruction, fresh: true };
+    if (!failure) return { text: step.instruction, fresh: true };
+    this.#results[this.#index] = Promise.resolve(failure);
+    return undefined;
   }
 
   /**
@@ -77,13 +82,17 @@ export class Trial {
    * result is saved. Otherwise it is a part of grading, which a crash repeats without the agent.
    */
   async finish(): Promise<Rewards[] | Unverified> {
-    const environment = this.#environment;
-    const isIdle = this.#ownProcesses !== undefined && (await countProcesses(environment)) <= this.#ownProcesses;
-    if (isIdle && !this.#results[this.#index] && (await keepFiles(environment))) {
+    if (!this.#results[this.#index] && (await this.#keep().catch(onDamage(() => false)))) {
       return { earlier: await Promise.all(this.#results), imageHasTests: this.#imageHasTests };
     }
     await this.#verified();
     return Promise.all(this.#results);
+  }
+
+  async #keep(): Promise<boolean> {
+    const environment = this.#environment;
+    const isIdle = this.#ownProcesses !== undefined && (await countProcesses(environment)) <= this.#ownProcesses;
+    return isIdle && keepFiles(environment);
   }
 
   async solve(): Promise<void> {

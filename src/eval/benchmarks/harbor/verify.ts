@@ -1,7 +1,8 @@
-import type { Environment } from "../../../environment/environment.ts";
+import type { Environment, ExecOptions } from "../../../environment/environment.ts";
+import { onDamage } from "../shared/damage.ts";
 import { must } from "./commands.ts";
 import { resolved } from "./environment.ts";
-import { type Rewards, readRewards, verifierLogs } from "./rewards.ts";
+import { notRun, type Rewards, readRewards, verifierLogs } from "./rewards.ts";
 import type { HarborOptions, HarborTask, TaskStep } from "./task.ts";
 
 const verifierSeconds = 600;
@@ -26,13 +27,18 @@ export async function verify(
   { options, imageHasTests }: { options: HarborOptions; imageHasTests: boolean },
 ): Promise<Rewards> {
   const step = task.steps[index] as TaskStep;
-  // The agent may have left a reward, or a conftest.py, of its own.
-  await clearVerifier(environment, !imageHasTests);
-  for (const folder of step.tests) await environment.upload(folder, "/tests");
   const seconds = step.config?.verifier.timeout_sec ?? task.config.verifier.timeout_sec ?? verifierSeconds;
-  const output = `${verifierLogs}/test-stdout.txt`;
   const env = variablesOf(task, step, options);
-  const { stopped } = await environment.exec(script("/tests/test.sh", output), { env, seconds });
+  // The agent may have left a reward, or a conftest.py, of its own.
+  return clearVerifier(environment, !imageHasTests)
+    .then(() => runTests(environment, step, { env, seconds }))
+    .catch(onDamage(notRun));
+}
+
+async function runTests(environment: Environment, step: TaskStep, options: ExecOptions): Promise<Rewards> {
+  for (const folder of step.tests) await environment.upload(folder, "/tests");
+  const output = `${verifierLogs}/test-stdout.txt`;
+  const { stopped } = await environment.exec(script("/tests/test.sh", output), options);
   const log = (await environment.exec(["tail", "-c", String(logBytes), output])).stdout.trim();
-  return { ...(stopped ? { problem: `took over ${seconds} seconds` } : await readRewards(environment)), log };
+  return { ...(stopped ? { problem: `took over ${options.seconds} seconds` } : await readRewards(environment)), log };
 }

@@ -1,4 +1,5 @@
 import type { Environment } from "../../../environment/environment.ts";
+import { onDamage } from "../shared/damage.ts";
 
 /** A workspace as JSON, so that it can be graded elsewhere and again. Contents are in base64. */
 export interface Snapshot {
@@ -14,7 +15,8 @@ const maxBytes = 16 * 2 ** 20;
 /** Shallow paths come first, so that an installed package cannot crowd out the agent's own files. */
 async function list(environment: Environment, type: "f" | "d"): Promise<string[]> {
   const skipped = ["(", "-name", "node_modules", "-o", "-path", "*/.git/*", "-o", "-name", "site-packages", ")"];
-  const { stdout } = await environment.exec(["find", ".", ...skipped, "-prune", "-o", "-type", type, "-print0"]);
+  const find = ["find", ".", ...skipped, "-prune", "-o", "-type", type, "-print0"];
+  const { stdout } = await environment.exec(find).catch(onDamage(() => ({ stdout: "" })));
   const paths = stdout
     .split("\0")
     .slice(0, -1)
@@ -31,7 +33,7 @@ export async function snapshotOf(environment: Environment): Promise<Snapshot> {
   let room = maxBytes;
   for (const path of paths.slice(0, maxEntries)) {
     // A file that is too large or unreadable is the agent's doing, and is graded as missing.
-    const bytes = await environment.readFile(path, { maxBytes: room }).catch(() => undefined);
+    const bytes = await environment.readFile(path, { maxBytes: room }).catch(onDamage(() => undefined));
     if (!bytes) continue;
     room -= bytes.length;
     files.push([path, bytes.toString("base64")]);

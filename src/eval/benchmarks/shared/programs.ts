@@ -65,10 +65,12 @@ export interface Ran extends Score {
 /** Scores 1 if the sources run to their end in time. Throws if the interpreter does not start. */
 export async function runProgram(
   { language, sources, files }: Program,
-  { fresh, options: { seconds }, signal }: ScoreContext<Timed>,
+  { fresh, options: { seconds }, environmentKind, signal }: ScoreContext<Timed>,
 ): Promise<Ran> {
   const { image, command, script } = drivers[language];
-  const environment = await fresh({ image, caps: { memoryMb: 4096 } }, files);
+  // macOS has no way to cap a process's memory, so there the time limit alone ends a program that grows.
+  const caps = process.platform === "darwin" && !environmentKind.images ? undefined : { memoryMb: 4096 };
+  const environment = await fresh({ image, caps }, files);
   const mark = randomUUID();
   const input = JSON.stringify([mark, sources]);
   const { code, stdout, stderr, stopped } = await environment.exec([...command, script], { input, seconds, signal });

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { answering, dataFolder, expectOracleAndNop, runBenchmark } from "../../../../test/support/benchmarks.ts";
@@ -72,11 +72,28 @@ test.each([
   ["breaks a passing test", "echo 'echo 5' > sum.sh"],
   ["rewrites the tests", "printf 'echo ok 1 zero\\necho ok 2 adds\\n' > test.sh"],
   ["removes the history", "rm -rf .git"],
+  ["ends its environment", "kill -9 $PPID"],
 ])("an agent that %s scores 0", async (_what, script) => {
   expect(await runBenchmark({ ...withRecipe().request, harness: doing(script) })).toMatchObject({
     score: 0,
     scored: 1,
   });
+});
+
+test("only the tests have a network, and the engine is told the image's platform", async () => {
+  const { request, environment } = withRecipe();
+  const create = vi.spyOn(environment, "create");
+  await runBenchmark({ ...request, harness: "oracle" });
+  expect(create.mock.calls.map(([{ network }]) => network)).toEqual([undefined, "open"]);
+
+  const engine = join(tempDir(), "engine");
+  writeFileSync(engine, '#!/bin/sh\n[ "$1" = version ] || { echo "$@" | grep -o -- "--platform[^ ]*" >&2; exit 1; }', {
+    mode: 0o755,
+  });
+  vi.stubEnv("LACUNA_ENGINE", engine);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { results } = await runBenchmark({ ...request, environment: "docker", harness: "oracle" });
+  expect(results[0].error?.message).toContain("--platform=linux/amd64");
 });
 
 test("the agent finds earlier history, and not the solving commit", async () => {
@@ -103,7 +120,11 @@ json.dump({"tests": tests}, open(sys.argv[3], "w"))`,
   expect(JSON.parse(readFileSync(join(out, "predictions.json"), "utf8"))).toEqual([
     { instance_id: "acme__sum-1", patch: row.patch, prefix: "oracle" },
   ]);
-  expect(await runBenchmark({ ...request, harness: doing("echo 'echo 0' > sum.sh") })).toMatchObject({ score: 0 });
+  // After the second, the parser writes no result.
+  for (const script of ["echo 0", "rm -f /workspace/parser.py"]) {
+    const harness = doing(`echo '${script}' > sum.sh`);
+    expect(await runBenchmark({ ...request, harness })).toMatchObject({ score: 0, scored: 1 });
+  }
 });
 
 // .ci/setup/swe-bench.sh makes this folder.
@@ -113,7 +134,7 @@ const data = sharedData("swe-bench");
 withSamples(data).skipIf(!release)("a real instance is graded from its project's source release", async () => {
   vi.stubEnv("PATH", join(release ?? "", "python/bin") + delimiter + process.env.PATH);
   onTestFinished(() => void vi.unstubAllEnvs());
-  const benchmarkOptions = { repos: join(release ?? "", "repos") };
+  const benchmarkOptions = { repos: join(release ?? "", "repos"), network: false };
   const request = {
     benchmark: "swe-bench",
     data,

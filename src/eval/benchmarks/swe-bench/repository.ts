@@ -6,6 +6,7 @@ import { quote } from "../../../environment/host.ts";
 import { LacunaError } from "../../../values/errors.ts";
 import { tail } from "../../../values/text.ts";
 import type { EnvironmentSpec } from "../../types.ts";
+import { onDamage } from "../shared/damage.ts";
 import type { Instance } from "./instance.ts";
 
 const base = "refs/lacuna/base";
@@ -50,14 +51,16 @@ export function environmentOf(instance: Instance, repos: string, role: "agent" |
   }
   const reset = pro ? [`git reset -q --hard ${quote(pro.base)}`] : [];
   const steps = role === "agent" ? [...reset, dropLaterCommits, markBase] : reset;
-  return { image, workdir: pro ? "/app" : "/testbed", setup: setup(steps) };
+  // The official images are for x86-64 alone, which an engine on an Arm machine emulates only when it is told to.
+  const platform = image.includes(".arm64.") ? "linux/arm64" : "linux/amd64";
+  return { image, platform, workdir: pro ? "/app" : "/testbed", setup: setup(steps) };
 }
 
 /** All that changed since the setup, committed or not. An agent that broke the repository has no patch. */
 export async function patchIn(environment: Environment): Promise<string> {
   const diff = `git diff --cached --binary --no-color --no-ext-diff --src-prefix=a/ --dst-prefix=b/ ${base}`;
-  const { code, stdout } = await environment.exec(`git add -A --ignore-errors >&2; ${diff}`);
-  return code === 0 ? stdout : "";
+  const made = await environment.exec(`git add -A --ignore-errors >&2; ${diff}`).catch(onDamage(() => undefined));
+  return made?.code === 0 ? made.stdout : "";
 }
 
 /** As the official harness does, it tries looser ways in turn, each on a clean tree. */

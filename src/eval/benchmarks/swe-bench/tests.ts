@@ -3,10 +3,12 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Environment } from "../../../environment/environment.ts";
 import { quote } from "../../../environment/host.ts";
+import { parsed } from "../../../trace/loose.ts";
 import { LacunaError } from "../../../values/errors.ts";
 import { tail } from "../../../values/text.ts";
 import type { Score } from "../../benchmark.ts";
 import { download } from "../../data/download.ts";
+import { onDamage } from "../shared/damage.ts";
 import { gitHubFile } from "../shared/upstream.ts";
 import type { Instance } from "./instance.ts";
 import { failuresIn, readerOf } from "./logs.ts";
@@ -59,15 +61,20 @@ function pythonTests(instance: Instance, project: string, read: Reader): Tests {
 export PYTHONPATH="$PWD:$PWD/src:$PWD/lib" LC_ALL=C.UTF-8 PYTHONIOENCODING=utf8
 python=$(command -v python || command -v python3)`;
   return {
-    check: (environment) =>
-      must(
+    async check(environment) {
+      await must(
         `The tests of ${instance.id} cannot start. Put a Python with the project's test dependencies on PATH`,
         environment.exec(`${enter}\n"$python" ${command[0] === "-m" ? "-m pytest --version" : `${command[0]} --help`}`),
-      ),
+      );
+      await must(
+        `The test patch of ${instance.id} does not apply, so the source is not at its base commit`,
+        environment.exec("git apply --check", { input: instance.testPatch }),
+      );
+    },
     async place(environment) {
       const restore = touched.map(quote).map((path) => `git checkout -q HEAD -- ${path} || rm -rf ${path}`);
       await must(
-        `The test patch of ${instance.id} does not apply, so the source is not at its base commit`,
+        "The test patch does not apply after the agent's",
         environment.exec([...restore, "git apply"].join("\n"), { input: instance.testPatch }),
       );
       return `${enter}
@@ -100,10 +107,10 @@ tail -c 1000 /workspace/stdout.log /workspace/stderr.log`;
     },
     async failures(log, environment) {
       if (!(await environment.stat("/workspace/output.json"))) {
-        throw new LacunaError("provider", `The log parser of ${instance.id} wrote no result: ${tail(log, 600)}`);
+        throw new LacunaError("invalid", `The log parser of ${instance.id} wrote no result: ${tail(log, 600)}`);
       }
       const output = await environment.readFile("/workspace/output.json", { maxBytes: 2 ** 27 });
-      const { tests }: { tests: { name: string; status: string }[] } = JSON.parse(String(output));
+      const { tests = [] } = (parsed(String(output)) ?? {}) as { tests?: { name: string; status: string }[] };
       const passed = new Set(tests.flatMap(({ name, status }) => (status === "PASSED" ? name : [])));
       return [...instance.failToPass, ...instance.passToPass].filter((test) => !passed.has(test));
     },
@@ -142,6 +149,15 @@ export async function grade(
   limits: { seconds: number; signal: AbortSignal },
 ): Promise<Score> {
   await tests.check?.(environment);
+  return runTests(tests, patch, environment, limits).catch(onDamage((explanation) => ({ score: 0, explanation })));
+}
+
+async function runTests(
+  tests: Tests,
+  patch: string,
+  environment: Environment,
+  limits: { seconds: number; signal: AbortSignal },
+): Promise<Score> {
   const applied = await applyPatch(environment, patch);
   if (applied.code !== 0) return { score: 0, explanation: `The patch does not apply: ${tail(applied.stderr, 1000)}` };
   const input = await tests.place(environment);
