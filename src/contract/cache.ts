@@ -2,7 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { cacheFolder } from "../values/cache.ts";
-import { readText } from "./files.ts";
+import { isLibrary, readText } from "./files.ts";
 import { formatVersion, type Packed, pack, unpack } from "./format.ts";
 import type { Reading } from "./reader/index.ts";
 import type { Definition, Unit } from "./shape.ts";
@@ -23,12 +23,30 @@ function entryPath(file: string): string {
   return join(cacheFolder(dirname(file)), "contracts", `${hashOf(file)}.json`);
 }
 
-function recall(file: string): Unit | undefined {
+/** The project's files that each unit was read from, with the stamps that they had. */
+const stamps = new WeakMap<Unit, [path: string, stamp: string][]>();
+
+function stamped(unit: Unit, paths: string[], since: number): Unit {
+  const stampAt = (path: string): [string, string] => {
+    const stamp = stampOf(path);
+    return [path, Number.parseFloat(stamp) > since ? "saved while it was read" : stamp];
+  };
+  stamps.set(unit, paths.filter((path) => !isLibrary(path)).map(stampAt));
+  return unit;
+}
+
+/** Whether one of the project's files that the unit was read from has been saved since. */
+export function isEdited(unit: Unit): boolean {
+  return stamps.get(unit)?.some(([path, stamp]) => stampOf(path) !== stamp) ?? false;
+}
+
+function recall(file: string, since: number): Unit | undefined {
   try {
     const entry: Entry = JSON.parse(readText(entryPath(file)) ?? "");
     const unchanged = ([path, stamp, hash]: Input): boolean =>
       stampOf(path) === stamp || hashOf(readFileSync(path)) === hash;
-    return entry.version === formatVersion && entry.inputs.every(unchanged) ? unpack(entry)[0] : undefined;
+    if (entry.version !== formatVersion || !entry.inputs.every(unchanged)) return undefined;
+    return stamped(unpack(entry)[0] as Unit, entry.inputs.map(([path]) => path), since);
   } catch {
     return undefined;
   }
@@ -56,13 +74,13 @@ function remember(file: string, unit: Unit, paths: string[], since: number): voi
 
 /** The unit of `file`, from the cache if nothing that it was read from has changed. */
 async function cached(file: string, read: () => Promise<Reading>): Promise<Unit> {
-  const known = recall(file);
-  if (known) return known;
   const since = Date.now();
+  const known = recall(file, since);
+  if (known) return known;
   const { units, sources, settings, unresolved } = await read();
   const unit = units[0] as Unit;
   if (!unresolved) remember(file, unit, [...sources, ...settings], since);
-  return unit;
+  return stamped(unit, [...sources, ...settings], since);
 }
 
 /** The agents of a source file. */

@@ -1,7 +1,7 @@
 import type { MembersOf } from "../values/declared.ts";
 import type { FieldFacts } from "./fields.ts";
 import type { LiveAgent } from "./load.ts";
-import { frames } from "./site.ts";
+import { frames, keyOf } from "./site.ts";
 import type { CallContract, ClassContract } from "./types.ts";
 import type { Typing } from "./typing/typing.ts";
 
@@ -34,7 +34,8 @@ export function contractOf(agent: object, kind: "act" | "predict"): Promise<Call
   // A subclass may wrap `act` itself, and then the call is its caller's.
   if (frame?.getFunctionName() === kind)
     frame = frames(contractOf, 10).find((outer) => outer.getFunctionName() !== kind);
-  const key = `${frame?.getPosition()} ${frame?.getFileName()}`;
+  const key = keyOf(frame);
+  live.forgetIfEdited?.();
   let contract = live.calls.get(key);
   if (!contract) {
     contract = import("./load.ts").then(({ loadCall }) => loadCall(live, agent, frame, kind));
@@ -47,7 +48,8 @@ export function contractOf(agent: object, kind: "act" | "predict"): Promise<Call
 /** The contract of the class of an agent that `prepare` has seen. */
 export async function loadClassContract(agent: object): Promise<LoadedClass> {
   const live = classes.get(Object.getPrototypeOf(agent)) as LiveAgent;
-  return live.loaded ?? (await import("./load.ts")).loadClass(live);
+  live.forgetIfEdited?.();
+  return live.loading ?? (await import("./load.ts")).loadClass(live);
 }
 
 /** The contract of the `act` in the agent's method of that name, for a call that the method does not make itself. */

@@ -1,8 +1,9 @@
 import { LacunaError, messageOf } from "../values/errors.ts";
+import { isEdited } from "./cache.ts";
 import { DescribedClass, type Found } from "./describe.ts";
 import { classChain, type LiveClass } from "./identify.ts";
-import { callsAt, locate } from "./locate.ts";
-import { frames, siteOf } from "./site.ts";
+import { callsAt, type Located, locate } from "./locate.ts";
+import { frames, keyOf, moduleOf, siteOf } from "./site.ts";
 import { assertSound } from "./sound.ts";
 import type { CallContract } from "./types.ts";
 
@@ -15,6 +16,20 @@ export interface LiveAgent {
   calls: Map<string, Promise<CallContract>>;
   loading?: Promise<DescribedClass> | undefined;
   loaded?: DescribedClass;
+  /** Set under a development server, which does not reload a class when only its docs or types have changed. */
+  forgetIfEdited?: (() => void) | undefined;
+}
+
+function followEdits(live: LiveAgent, located: Located): Located {
+  if (!located.followsEdits) return located;
+  const earlier = live.forgetIfEdited;
+  live.forgetIfEdited = () => {
+    if (!isEdited(located.unit)) return earlier?.();
+    live.calls.clear();
+    live.loading = undefined;
+    live.forgetIfEdited = undefined;
+  };
+  return located;
 }
 
 export async function loadCall(
@@ -25,7 +40,7 @@ export async function loadCall(
 ): Promise<CallContract> {
   const chain = classChain(live.prototype);
   const baseText = chain.pop()?.text ?? "";
-  if (!frame?.getFileName() || chain.length === 0) {
+  if (!frame || !moduleOf(frame) || chain.length === 0) {
     throw new LacunaError(
       "contract",
       `this.${kind}() must be called directly, in a method of a class that extends Agent and is saved in a file.`,
@@ -33,7 +48,7 @@ export async function loadCall(
   }
   try {
     const site = siteOf(frame);
-    const located = await locate(site, chain, baseText);
+    const located = followEdits(live, await locate(site, chain, baseText));
     const owner = located.agent.self.name;
     const calls = callsAt(located, site, instance);
     const [call] = calls;
@@ -74,8 +89,9 @@ export async function loadClass(live: LiveAgent, caller?: Found): Promise<Descri
   try {
     live.loaded = await live.loading;
     return live.loaded;
-  } finally {
-    if (!live.loaded) live.loading = undefined;
+  } catch (error) {
+    live.loading = undefined;
+    throw error;
   }
 }
 
@@ -92,7 +108,7 @@ async function describeClass(live: LiveAgent, caller: Found | undefined): Promis
   const layers: Found[] = [];
   for (const one of chain) {
     const frame = constructorFrame(one, chain, live.construction);
-    const layer = frame ? await locate(siteOf(frame), [one], baseText) : caller;
+    const layer = frame ? followEdits(live, await locate(siteOf(frame), [one], baseText)) : caller;
     if (!layer)
       throw new LacunaError("contract", `The source of ${one.name} was not found. Make one of its calls first.`);
     layers.push(layer);
@@ -117,7 +133,7 @@ function constructorFrame(
     const frame = constructors[next];
     const present =
       isExplicit(each) ||
-      ((frame?.getFunctionName() ?? "") === each.name && frame?.getPosition() === probe(each)?.getPosition());
+      ((frame?.getFunctionName() ?? "") === each.name && keyOf(frame) === keyOf(probe(each)));
     if (each === one) return frame;
     if (present) next++;
   }

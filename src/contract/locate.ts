@@ -2,16 +2,17 @@
 import { existsSync, realpathSync } from "node:fs";
 import { LacunaError } from "../values/errors.ts";
 import { assertFresh, builtFor, builtName } from "./built.ts";
-import { unitOfSource } from "./cache.ts";
+import { isEdited, unitOfSource } from "./cache.ts";
 import type { Found } from "./describe.ts";
+import { servedSource } from "./dev-server.ts";
 import { isLibrary, readText } from "./files.ts";
 import { candidates, isMinified, type LiveClass } from "./identify.ts";
 import { type DeclaredCall, type Position, propertiesOf, type Span, type Unit } from "./shape.ts";
 import type { Place, Site } from "./site.ts";
-import { isCompiled, isTypeScript, likelySources, throughSourceMap } from "./sources.ts";
+import { isCompiled, isTypeScript, likelySources, offsetOf, throughSourceMap } from "./sources.ts";
 
 /** A declared class, with either the exact place in its source or the compiled text to go by. */
-export type Located = Found & ({ at: Position } | { compiled: Compiled; live: LiveClass });
+export type Located = Found & { followsEdits?: true } & ({ at: Position } | { compiled: Compiled; live: LiveClass });
 
 interface Compiled {
   text: string;
@@ -22,7 +23,7 @@ const units = new Map<string, Promise<Unit>>();
 
 /** A module's code does not change once loaded, so neither does its unit. */
 function unitOf(file: string, site: Site): Promise<Unit> {
-  const key = `${site.module}\n${file}`;
+  const key = `${site.module}\n${site.version}\n${file}`;
   let unit = units.get(key);
   if (!unit) {
     unit = unitOfSource(file);
@@ -35,6 +36,17 @@ function unitOf(file: string, site: Site): Promise<Unit> {
   return unit;
 }
 
+const latest = new Map<string, Promise<Unit>>();
+
+/** The unit of a file as it is now. Only the last is kept, since a development server may see a thousand edits. */
+async function latestUnitOf(file: string): Promise<Unit> {
+  const known = latest.get(file);
+  const unit = await known?.catch(() => undefined);
+  if (unit && !isEdited(unit)) return unit;
+  if (latest.get(file) === known) latest.set(file, unitOfSource(file));
+  return latest.get(file) as Promise<Unit>;
+}
+
 const compare = (a: Position, b: Position): number => a[0] - b[0] || a[1] - b[1];
 
 /** The innermost span around a position. Source maps are loose about columns, so the line alone is second best. */
@@ -45,19 +57,21 @@ function around<T extends Span>(spans: readonly T[], at: Position): T | undefine
   );
 }
 
-async function inSource({ file, at }: Place, site: Site): Promise<Located> {
-  const unit = await unitOf(file, site);
+async function inSource({ file, at }: Place, site: Site, read = unitOf): Promise<Located> {
+  const unit = await read(file, site);
   const agent = around(unit.agents, at);
   if (agent) return { unit, agent, at };
   // A loader may name a file through a link, from where its imports are not found.
   const real = realpathSync(file);
-  if (real !== file) return inSource({ file: real, at }, site);
+  if (real !== file) return inSource({ file: real, at }, site, read);
   const message = `No class that extends Agent was found at ${file}:${at[0]}. Call this.act() and this.predict() from the agent's own methods. If you do, check that TypeScript can resolve the file's import of Agent, and restart if the file has changed.`;
   throw new LacunaError("contract", message);
 }
 
 /** Finds the class whose code is at `site`, which is one of `chain`. `baseText` is the text of `Agent`. */
 export async function locate(site: Site, chain: LiveClass[], baseText: string): Promise<Located> {
+  const served = await servedSource(site);
+  if (served) return { ...(await inSource(served, site, latestUnitOf)), followsEdits: true };
   const place = existsSync(site.mapped.file) ? site.mapped : site.running;
   const text = readText(place.file) ?? "";
   const compiled = { text, offset: offsetOf(text, place.at) };
@@ -115,12 +129,6 @@ function missing(
     "contract",
     `There is no contract for ${what}. ${differs} \`lacuna build\` in the project, and ship ${builtName} beside the code.`,
   );
-}
-
-function offsetOf(text: string, [line, column]: Position): number {
-  let offset = 0;
-  for (let row = 1; row < line; row++) offset = text.indexOf("\n", offset) + 1;
-  return offset + column - 1;
 }
 
 /** Whether a function's text lies in the file around the offset. */

@@ -10,6 +10,8 @@ export interface Place {
 export interface Site {
   /** The module as the runtime names it, with any query that marks a reload. */
   module: string;
+  /** Tells one version of the module's code from the next, where a reload keeps its name. */
+  version: string;
   running: Place;
   /** The same place after any source map that the runtime applies. */
   mapped: Place;
@@ -34,15 +36,25 @@ export function frames(entry: Entry, limit: number): NodeJS.CallSite[] {
   }
 }
 
+/** A bundler's reloaded module is evaluated, and so has no file, only the name that it gave itself. */
+export function moduleOf(frame: NodeJS.CallSite | undefined): string {
+  return frame?.getFileName() || frame?.getScriptNameOrSourceURL() || "";
+}
+
+/** The same for two frames only if they are at one place. */
+export function keyOf(frame: NodeJS.CallSite | undefined): string {
+  return `${frame?.getLineNumber()}:${frame?.getColumnNumber()} ${moduleOf(frame)}`;
+}
+
 export function toPath(name: string): string {
   return name.startsWith("file:") ? fileURLToPath(name) : name.replace(/\?.*/, "");
 }
 
 /** tsx, Vitest and Node each apply source maps when a stack is formatted, so this asks them to format one frame. */
 export function siteOf(frame: NodeJS.CallSite): Site {
-  const module = frame.getFileName() ?? "";
+  const module = moduleOf(frame);
   const running: Place = { file: toPath(module), at: [frame.getLineNumber() ?? 1, frame.getColumnNumber() ?? 1] };
-  const site = { module, running, mapped: running, name: frame.getFunctionName() ?? "" };
+  const site = { module, version: frame.getScriptHash?.() ?? "", running, mapped: running, name: frame.getFunctionName() ?? "" };
   try {
     const line =
       String(Error.prepareStackTrace?.(new Error(), [frame]))

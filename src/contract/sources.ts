@@ -3,9 +3,16 @@ import { existsSync, readdirSync } from "node:fs";
 import { SourceMap } from "node:module";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { ancestors, readText } from "./files.ts";
+import type { Position } from "./shape.ts";
 import { type Place, toPath } from "./site.ts";
 
 export const isTypeScript = (file: string): boolean => /\.([cm]?ts|tsx)$/.test(file);
+
+export function offsetOf(text: string, [line, column]: Position): number {
+  let offset = 0;
+  for (let row = 1; row < line; row++) offset = text.indexOf("\n", offset) + 1;
+  return offset + column - 1;
+}
 
 /** Follows the file's source map, which Node does only when asked to. */
 export function throughSourceMap({ file, at }: Place, text: string): Place | undefined {
