@@ -1,6 +1,7 @@
 import { execSync } from "node:child_process";
 import { chmodSync, rmSync, writeFileSync } from "node:fs";
 import { tsImport } from "tsx/esm/api";
+import { writeEntries } from "./entries.mjs";
 import { bundleViewer } from "./viewer.mjs";
 
 rmSync("dist", { recursive: true, force: true });
@@ -19,6 +20,7 @@ for (const bundled of ["guest", "setup", "worker", "engine", "natives"]) {
   for (const ending of ["js", "d.ts"]) rmSync(`dist/cells/sandbox/quickjs/${bundled}.${ending}`);
 }
 
+await writeEntries();
 chmodSync("dist/cli/main.js", 0o755);
 // The package ships no sources, so its own agents need their contracts written out.
 execSync("node dist/cli/main.js build src --out dist", { stdio: ["ignore", "ignore", "inherit"] });

@@ -37,7 +37,8 @@ function trackersFor(prototype: object, base: object): PropertyDescriptorMap {
   const found = new Map<string, PropertyDescriptor>();
   for (let level = prototype; level !== base; level = Object.getPrototypeOf(level)) {
     for (const [name, descriptor] of Object.entries(Object.getOwnPropertyDescriptors(level))) {
-      if (!found.has(name) && name !== "constructor") found.set(name, descriptor);
+      // A tracker around an override of `act` would stand between it and the method whose contract it needs.
+      if (!found.has(name) && !["constructor", "act", "predict"].includes(name)) found.set(name, descriptor);
     }
   }
   const methods = [...found].filter(([, { value }]) => typeof value === "function");

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { LacunaError } from "../values/errors.ts";
 import { ancestors, isLibrary, readText } from "./files.ts";
@@ -79,7 +80,13 @@ export async function* builtFor(file: string): AsyncGenerator<Built> {
   }
   const embedded = (globalThis as Record<symbol, string[] | undefined>)[Symbol.for(registryKey)] ?? [];
   for (const text of embedded) yield parseBuilt(text, "the contracts in this bundle");
-  if (!folders.includes(process.cwd())) yield* filesIn([process.cwd()]);
+  if (!folders.includes(process.cwd())) yield* inWorkingDirectory();
+}
+
+/** The read is spelt out in one expression, which is how Next.js knows to copy the file into its standalone output. */
+function* inWorkingDirectory(): Generator<Built> {
+  const path = join(process.cwd(), builtName);
+  if (existsSync(path)) yield parseBuilt(readFileSync(join(process.cwd(), "lacuna.contracts.json"), "utf8"), path);
 }
 
 function* filesIn(folders: string[]): Generator<Built> {

@@ -46,7 +46,11 @@ function recall(file: string, since: number): Unit | undefined {
     const unchanged = ([path, stamp, hash]: Input): boolean =>
       stampOf(path) === stamp || hashOf(readFileSync(path)) === hash;
     if (entry.version !== formatVersion || !entry.inputs.every(unchanged)) return undefined;
-    return stamped(unpack(entry)[0] as Unit, entry.inputs.map(([path]) => path), since);
+    return stamped(
+      unpack(entry)[0] as Unit,
+      entry.inputs.map(([path]) => path),
+      since,
+    );
   } catch {
     return undefined;
   }

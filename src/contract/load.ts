@@ -2,8 +2,9 @@ import { LacunaError, messageOf } from "../values/errors.ts";
 import { isEdited } from "./cache.ts";
 import { DescribedClass, type Found } from "./describe.ts";
 import { classChain, type LiveClass } from "./identify.ts";
-import { callsAt, type Located, locate } from "./locate.ts";
-import { frames, keyOf, moduleOf, siteOf } from "./site.ts";
+import { likelyModules } from "./loaded.ts";
+import { callsAt, type Located, locate, locateAmong } from "./locate.ts";
+import { frames, isPlaced, keyOf, moduleOf, siteOf } from "./site.ts";
 import { assertSound } from "./sound.ts";
 import type { CallContract } from "./types.ts";
 
@@ -73,7 +74,7 @@ export async function loadAct(live: LiveAgent, method: string): Promise<CallCont
   const baseText = chain.pop()?.text ?? "";
   for (const one of chain) {
     const frame = constructorFrame(one, chain, live.construction);
-    const layer = frame && (await locate(siteOf(frame), [one], baseText));
+    const layer = frame && (await locateClass(one, frame, live, baseText));
     const call = layer?.agent.calls.find((declared) => declared.method === method && declared.kind === "act");
     if (!layer || !call) continue;
     const contract = (await loadClass(live)).call(layer, call);
@@ -108,13 +109,19 @@ async function describeClass(live: LiveAgent, caller: Found | undefined): Promis
   const layers: Found[] = [];
   for (const one of chain) {
     const frame = constructorFrame(one, chain, live.construction);
-    const layer = frame ? followEdits(live, await locate(siteOf(frame), [one], baseText)) : caller;
+    const layer = frame ? await locateClass(one, frame, live, baseText) : caller;
     if (!layer)
       throw new LacunaError("contract", `The source of ${one.name} was not found. Make one of its calls first.`);
     layers.push(layer);
     if (!frame || !layer.agent.mixin) break;
   }
   return new DescribedClass(live.prototype, layers as [Found, ...Found[]]);
+}
+
+async function locateClass(one: LiveClass, frame: NodeJS.CallSite, live: LiveAgent, baseText: string): Promise<Found> {
+  if (isPlaced(frame)) return followEdits(live, await locate(siteOf(frame), [one], baseText));
+  const near = live.construction.filter(isPlaced).map((outer) => siteOf(outer).running.file);
+  return locateAmong(likelyModules(one, near), one, baseText);
 }
 
 /** A frame in the class's constructor. */
@@ -132,8 +139,7 @@ function constructorFrame(
   for (const each of chain.toReversed()) {
     const frame = constructors[next];
     const present =
-      isExplicit(each) ||
-      ((frame?.getFunctionName() ?? "") === each.name && keyOf(frame) === keyOf(probe(each)));
+      isExplicit(each) || ((frame?.getFunctionName() ?? "") === each.name && keyOf(frame) === keyOf(probe(each)));
     if (each === one) return frame;
     if (present) next++;
   }

@@ -1,7 +1,7 @@
 /** From a place in running code to the class and method that the source declares there. */
 import { existsSync, realpathSync } from "node:fs";
 import { LacunaError } from "../values/errors.ts";
-import { assertFresh, builtFor, builtName } from "./built.ts";
+import { assertFresh, type Built, builtFor, builtName } from "./built.ts";
 import { isEdited, unitOfSource } from "./cache.ts";
 import type { Found } from "./describe.ts";
 import { servedSource } from "./dev-server.ts";
@@ -106,6 +106,35 @@ export async function locate(site: Site, chain: LiveClass[], baseText: string): 
   const found = library ? undefined : await built();
   if (found) return found;
   throw missing(live, site, tried, sources);
+}
+
+/** Finds a class that has no place on any stack by its name and members. Each group of modules is likelier than the next. */
+export async function locateAmong(groups: string[][], live: LiveClass, baseText: string): Promise<Found> {
+  const nowhere = { text: "", offset: 0 };
+  const siteIn = (file: string): Site => {
+    const place: Place = { file, at: [1, 1] };
+    return { module: file, version: "", running: place, mapped: place, name: "" };
+  };
+  const tried = new Set<string>();
+  for (const files of groups) {
+    const [read, built] = [new Set<Unit>(), new Map<Unit[], Built>()];
+    for (const file of files) {
+      const text = readText(file) ?? "";
+      const isOutput = !isTypeScript(file) && (likelySources(file).length > 0 || isCompiled(file, text, baseText));
+      const sources = !text ? [] : isOutput ? likelySources(file) : [file];
+      if (!isLibrary(file)) for (const source of sources) read.add(await unitOf(source, siteIn(source)));
+      if (isOutput || !text || isLibrary(file)) for await (const some of builtFor(file)) built.set(some.units, some);
+    }
+    const inSources = byFingerprint(live, [...read], nowhere);
+    if (inSources) return inSources;
+    for (const contracts of built.values()) {
+      const found = byFingerprint(live, contracts.units, nowhere);
+      if (found) assertFresh(contracts);
+      if (found) return found;
+      tried.add(contracts.origin);
+    }
+  }
+  throw missing(live, siteIn(groups.flat()[0] ?? ""), [...tried], []);
 }
 
 function missing(

@@ -41,6 +41,11 @@ export function moduleOf(frame: NodeJS.CallSite | undefined): string {
   return frame?.getFileName() || frame?.getScriptNameOrSourceURL() || "";
 }
 
+/** Bun gives an implicit constructor a place in its own code, which says nothing of the class. */
+export function isPlaced(frame: NodeJS.CallSite): boolean {
+  return !/^\[source:\d+\]$|^(native|unknown|)$/.test(moduleOf(frame));
+}
+
 /** The same for two frames only if they are at one place. */
 export function keyOf(frame: NodeJS.CallSite | undefined): string {
   return `${frame?.getLineNumber()}:${frame?.getColumnNumber()} ${moduleOf(frame)}`;
@@ -54,7 +59,13 @@ export function toPath(name: string): string {
 export function siteOf(frame: NodeJS.CallSite): Site {
   const module = moduleOf(frame);
   const running: Place = { file: toPath(module), at: [frame.getLineNumber() ?? 1, frame.getColumnNumber() ?? 1] };
-  const site = { module, version: frame.getScriptHash?.() ?? "", running, mapped: running, name: frame.getFunctionName() ?? "" };
+  const site = {
+    module,
+    version: frame.getScriptHash?.() ?? "",
+    running,
+    mapped: running,
+    name: frame.getFunctionName() ?? "",
+  };
   try {
     const line =
       String(Error.prepareStackTrace?.(new Error(), [frame]))

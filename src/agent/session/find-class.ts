@@ -55,7 +55,10 @@ function scopesOf(callee: object): Scope[] {
   Reflect.set(globalThis, slot, shared);
   session.connect();
   // Within one thread, each answer comes before `post` returns.
-  session.post("Runtime.evaluate", { expression: `${here}.callee` }, (_, { result }) => {
+  session.post("Runtime.evaluate", { expression: `${here}.callee` }, (error, answer) => {
+    // Bun's inspector evaluates nothing.
+    if (error) return;
+    const { result } = answer;
     session.post("Runtime.getProperties", { objectId: result.objectId ?? "", ownProperties: true }, (_, found) => {
       const objectId = found.internalProperties?.find(({ name }) => name === "[[Scopes]]")?.value?.objectId;
       const functionDeclaration = `function () { ${here}.scopes = Array.from(this) }`;
