@@ -24,7 +24,8 @@ export function modelOf(core: Core): AgentOptions["model"] {
 export function makeCall(
   core: Core,
   kind: Task["kind"],
-  given: { values: object | undefined; options: AnyCallOptions | undefined } & Pick<Task, "resumes">,
+  given: { values: object | undefined; options: AnyCallOptions | undefined } & Pick<Task, "resumes"> &
+    Pick<Plan, "conversation">,
   loading: Promise<CallContract>,
 ): Promise<unknown> {
   const startedJobs = kind === "act" ? core.jobs.takeAll() : [];
@@ -37,6 +38,11 @@ export function makeCall(
       const problem = "values must be a plain object that names each one, as in this.act({ message })";
       throw new LacunaError("invalid", `${where}: ${problem}.`);
     }
+    const { message, history } = given.options ?? {};
+    const conversation =
+      message === undefined && history === undefined
+        ? given.conversation
+        : await (await import("../prompt/chat/read.ts")).readConversation(message, history, where);
     core.fields.useContract(classContractOf(core.fields.agent));
     const { resumes } = given;
     const task = {
@@ -48,6 +54,7 @@ export function makeCall(
     };
     return planCall(core, given.options ?? {}, {
       task,
+      conversation,
       shapes: contract.shapes,
       startedJobs,
       ask: ask.bind(null, core),

@@ -5,6 +5,7 @@ import type { AgentEvent } from "../log/events.ts";
 import type { Store } from "../log/store.ts";
 import type { LanguageModel, Settings } from "../models/model.ts";
 import { settingsOptions } from "../models/settings.ts";
+import type { AnyMessage, UserMessage } from "../prompt/chat/read.ts";
 import { LacunaError } from "../values/errors.ts";
 import { merged } from "../values/merged.ts";
 import {
@@ -76,13 +77,21 @@ export interface CallOptions<T = unknown> extends SharedOptions {
   thread?: string | undefined;
   /** Makes the call happen once in its session: the same key gives the stored result. */
   key?: string | undefined;
+  /**
+   * A person's turn. It is sent whole and stays in the thread. Where the result is a `string`, a reply in prose is the
+   * answer. A message whose `id` the thread has seen takes the place of that one and of all since.
+   * @example ["What is wrong with it?", photo]
+   */
+  message?: UserMessage | undefined;
+  /** The conversation so far, as the AI SDK's model or UI messages. The thread is given what it lacks of them. */
+  history?: readonly AnyMessage[] | undefined;
 }
 
 /** A call's options, once its result type no longer matters. */
 export type AnyCallOptions = Omit<CallOptions<never>, "schema"> & { schema?: unknown };
 
 /** The call's `limits` and the name of its `model` are kept. Its `verify` and `schema` must be passed again. */
-export interface ResumeOptions<T = unknown> extends Omit<CallOptions<T>, "thread" | "key"> {
+export interface ResumeOptions<T = unknown> extends Omit<CallOptions<T>, "thread" | "key" | "message" | "history"> {
   /** Stand in for the call's values of these names, such as one that could not be saved. */
   values?: object | undefined;
 }
@@ -129,7 +138,13 @@ const inherited = {
 const agentSchema = optionsOf<AgentOptions>({ ...inherited, budget: amounts(["tokens", "usd"]) });
 const forcedSchema = optionsOf<ForcedOptions>({ ...inherited, signal: abortSignal });
 const ofResult = { ...shared, verify: callback, schema: z.unknown(), signal: abortSignal };
-const callSchema = optionsOf<CallOptions>({ ...ofResult, thread: text, key: text });
+const callSchema = optionsOf<CallOptions>({
+  ...ofResult,
+  thread: text,
+  key: text,
+  message: z.unknown(),
+  history: z.unknown(),
+});
 const resumeSchema = optionsOf<ResumeOptions>({ ...ofResult, values: z.record(z.string(), z.unknown()) });
 
 /** An agent's own options: the constructor's, then those of its class and of the classes that it extends. */

@@ -21,7 +21,7 @@ export function placesDownTo(core: Core, callId: string): { core: Core; place: P
 export function planCall(
   core: Core,
   given: AnyCallOptions,
-  work: Pick<Plan, "task" | "shapes" | "startedJobs" | "ask">,
+  work: Pick<Plan, "task" | "conversation" | "shapes" | "startedJobs" | "ask">,
 ): Plan {
   const id = newId();
   const parent = currentCall();

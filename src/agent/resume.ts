@@ -56,6 +56,7 @@ export async function resume(core: Core, id: string, given: AnyResumeOptions | u
         key: `approval ${id}`,
       },
       resumes: { thread: origin.thread, news: newsOf(pending.method, end, origin) },
+      conversation: origin.chat && { history: [], message: undefined },
     };
     return beneath(holdersOf(top, origin.agent), () => makeCall(own, "act", call, Promise.resolve(contract)));
   });

@@ -16,6 +16,9 @@ export type JobStatus = "running" | "done" | "failed" | "cancelled" | "interrupt
 
 export type ApprovalStatus = "done" | "failed" | "denied" | "outdated" | "interrupted";
 
+/** How the text of a call that talks to a person reaches them: as it is written, or only as the accepted result. */
+export type ChatMode = "streamed" | "held";
+
 /** Saved values that changed, in the snapshot format. */
 export interface Saved {
   set?: Record<string, Json>;
@@ -39,6 +42,8 @@ export interface ApprovalOrigin {
   thread: string;
   /** The thread as the developer named it. */
   threadName?: string;
+  /** It talks to a person. */
+  chat?: true;
   /** The call's options that are code, and so cannot be stored. */
   needs: ("verify" | "schema")[];
 }
@@ -57,17 +62,21 @@ interface Bodies {
     cell?: string;
     /** It was read from a trajectory, so its prompts are not exactly what was sent. */
     imported?: true;
+    /** It has a `message` or a `history`, or resumes a call that had. */
+    chat?: ChatMode;
     key?: string;
     /** What a restarted program finds this call by. */
     identity?: string;
     valuesHash?: string;
   };
   /** An unfinished or failed call goes on. */
-  "call.resume": { retry: boolean };
+  "call.resume": { retry: boolean; chat?: ChatMode };
   /** `result` is a preview. `saved` holds the result itself, for a call with a key. */
   "call.end": {
     usage: Usage;
     result?: string;
+    /** The whole result, if that is text for a person. */
+    answer?: string;
     saved?: Saved;
     /** No approval that was put off before this `seq` still waits, so a search for them can start there. */
     waitingFrom?: number;
@@ -82,8 +91,22 @@ interface Bodies {
   state: { name: string; text: string };
   /** Something that the harness tells the model. */
   note: { text: string };
-  /** From `send`. One that finds no call is logged without a `callId`, and again when a call takes it. */
-  message: { id: string; text: string; agent: string; to?: string };
+  /**
+   * A call's own `message`, which `opens` it, or one from `send`. One of those that finds no call is logged without a
+   * `callId`, and again when a call takes it.
+   */
+  message: { id: string; text: string; agent: string; to?: string; opens?: true; media?: string[] };
+  /** A piece of a call's `history`. `turn` counts the user's messages up to it, and `call` is what a tool was asked. */
+  history: {
+    role: "user" | "assistant" | "tool";
+    turn: number;
+    text: string;
+    id?: string;
+    call?: string;
+    media?: string[];
+  };
+  /** The user has taken back the thread's last `count` messages, of which `id` is the first. */
+  withdraw: { id: string; count: number };
   /** `seconds` is what the call has used of its time limit. `aside` marks a request for a summary. */
   request: { model: string; seconds: number; aside?: true };
   reply: { parts: ReplyPart[]; finish: "stop" | "length" | "filter"; usage: Usage; ms: number; aside?: true };

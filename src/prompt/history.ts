@@ -1,8 +1,13 @@
 import type { EventOf, LogEvent } from "../log/events.ts";
 import type { JsonSchema, MediaPart, Message, Prompt, ReplyPart, TextPart } from "../values/message.ts";
+import { Turns, type TurnsState } from "./chat/turns.ts";
+import { chatNotes } from "./chat/wording.ts";
 import { notes, runTool, tagged } from "./wording.ts";
 
 export type MediaByHash = Pick<ReadonlyMap<string, MediaPart>, "get">;
+
+/** This is low for prose, and about right for the code and data that fill these histories. */
+export const charsPerToken = 3;
 
 /** A part of a user message. Of those with the same `pin`, the latest outlives a collapse. */
 interface News {
@@ -11,6 +16,8 @@ interface News {
   pin?: string | undefined;
   /** Of a part that is media. */
   hash?: string;
+  /** Of the message that opens a call. */
+  opens?: true;
 }
 
 /** A user message, or a reply with its tool results: the units that a collapse may not split. */
@@ -33,6 +40,8 @@ export interface HistoryState extends Pick<History, "prefix" | "task" | "tokens"
   news: KeptNews[];
   shown: [string, string[]][];
   prefixBroken: boolean;
+  turns?: TurnsState;
+  wasRefused?: boolean;
 }
 
 /**
@@ -57,13 +66,21 @@ export class History {
   #shown = new Map<string, string[]>();
   #schema: JsonSchema | undefined;
   #prefixBroken = false;
+  /** The last call ended in the provider's error. */
+  #wasRefused = false;
+  readonly turns: Turns;
 
-  constructor(media: MediaByHash) {
+  constructor(media: MediaByHash, turns?: TurnsState) {
     this.#media = media;
+    this.turns = new Turns(turns);
   }
 
   static from(media: MediaByHash, kept: HistoryState): History {
-    const history = Object.assign(new History(media), { prefix: kept.prefix, task: kept.task, tokens: kept.tokens });
+    const history = Object.assign(new History(media, kept.turns), {
+      prefix: kept.prefix,
+      task: kept.task,
+      tokens: kept.tokens,
+    });
     const whole = (news: KeptNews[]): News[] =>
       news.map((one) => ({ ...one, part: one.part ?? (media.get(one.hash as string) as MediaPart) }));
     for (const [name, text] of kept.state) history.state.set(name, text);
@@ -82,6 +99,7 @@ export class History {
     history.#schema = kept.task?.schema;
     history.#hasMedia = kept.hasMedia;
     history.#prefixBroken = kept.prefixBroken;
+    history.#wasRefused = kept.wasRefused ?? false;
     return history;
   }
 
@@ -104,6 +122,8 @@ export class History {
       news: kept(this.#news),
       shown: [...this.#shown],
       prefixBroken: this.#prefixBroken,
+      turns: this.turns.state(),
+      wasRefused: this.#wasRefused,
     };
   }
 
@@ -142,15 +162,25 @@ export class History {
     const tell = (text: string, pin?: string): void => {
       this.#news.push({ seq: event.seq, part: { type: "text", text }, pin });
     };
+    this.turns.apply(event);
     switch (event.type) {
+      case "call.start":
+        if (this.#wasRefused) this.#dropUnansweredFiles();
+        break;
+      case "call.end":
+        this.#wasRefused = event.error?.code === "provider";
+        break;
       case "prefix":
         this.prefix = event;
         this.#rebuild();
         break;
       case "task":
+        // A conversation's task is the same for each message, and is told once.
+        if (!(this.turns.isConversation && event.text === this.task?.text && !event.media && !this.task.media)) {
+          tell(event.text, "task");
+        }
         this.task = event;
         this.#schema = event.schema;
-        tell(event.text, "task");
         this.#attach(event, "task");
         break;
       case "state":
@@ -162,7 +192,14 @@ export class History {
         tell(event.text);
         break;
       case "message":
-        tell(event.text, "message");
+        if (event.opens) this.#opening(event);
+        else tell(event.text, "message");
+        break;
+      case "history":
+        this.#import(event);
+        break;
+      case "withdraw":
+        tell(chatNotes.withdrawn(event.count));
         break;
       case "request":
         if (!event.aside) this.#seal(event.seq);
@@ -204,6 +241,44 @@ export class History {
       if (part) this.#news.push({ seq, part, pin, hash });
       this.#hasMedia = true;
     }
+  }
+
+  #opening(event: EventOf<"message">): void {
+    const from = this.#news.length;
+    this.#attach(event, "message");
+    this.#news.push({ seq: event.seq, part: { type: "text", text: chatNotes.message(event.text) }, pin: "message" });
+    for (const news of this.#news.slice(from)) news.opens = true;
+  }
+
+  /** A tool's outcome is told as text, since the model has no such tool and providers refuse calls that they did not sign. */
+  #import(event: EventOf<"history">): void {
+    const { seq, role, text, call } = event;
+    const tell = (told: string): void => void this.#news.push({ seq, part: { type: "text", text: told } });
+    this.tokens += Math.ceil(text.length / charsPerToken);
+    if (role !== "assistant") {
+      this.#attach(event);
+      tell(role === "user" ? chatNotes.message(text) : tagged("output", call ? { of: call } : {}, text));
+      return;
+    }
+    // Some providers want the user to speak first, and in turn.
+    if (this.#news.length === 0 && this.#messages.at(-1)?.role !== "user") tell(chatNotes.goesOn);
+    this.#seal(seq);
+    this.#add({ seq, lastSeq: seq, messages: [{ role: "assistant", parts: [{ type: "text", text }] }], news: [] });
+  }
+
+  /** A person's file that the provider will not take, such as a broken picture, would fail every later request. */
+  #dropUnansweredFiles(): void {
+    const isFile = ({ opens, hash }: News): boolean => opens === true && hash !== undefined;
+    const lastReply = this.#steps.findLastIndex(({ news }) => news.length === 0);
+    const unanswered = this.#steps.slice(lastReply + 1).filter(({ news }) => news.some(isFile));
+    for (const step of unanswered) {
+      const named = ({ seq, part }: News): News => ({
+        seq,
+        part: { type: "text", text: chatNotes.leftOut((part as MediaPart).name ?? "a file") },
+      });
+      Object.assign(step, userStep(step.news.map((news) => (isFile(news) ? named(news) : news))));
+    }
+    if (unanswered.length > 0) this.#messages = this.#steps.flatMap((step) => step.messages);
   }
 
   #add(step: Step): void {
@@ -284,7 +359,10 @@ function unsigned(parts: readonly ReplyPart[]): ReplyPart[] {
 /** Neighbouring texts are joined, since some servers run parts together and others take only one. */
 function userStep(news: News[]): Step {
   const parts: (TextPart | MediaPart)[] = [];
-  for (const { part } of news) {
+  // The state is logged after a call's message, but a model answers best what it has read last.
+  const end = news.findLastIndex(({ pin }) => !pin?.startsWith("state ")) + 1;
+  const start = news.slice(0, end).findLastIndex(({ opens }) => !opens) + 1;
+  for (const { part } of [...news.slice(0, start), ...news.slice(end), ...news.slice(start, end)]) {
     const last = parts.at(-1);
     if (part.type === "text" && last?.type === "text") last.text += `\n\n${part.text}`;
     else parts.push(part.type === "text" ? { ...part } : part);

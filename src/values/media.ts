@@ -53,6 +53,10 @@ export function isTextType(mediaType: string): boolean {
   return /^text\/|[/+](json|x-ndjson|jsonl|xml|yaml|x-yaml|toml|javascript|typescript|sql|x-sh)$/.test(mediaType);
 }
 
+export function canBeShown(mediaType: string): boolean {
+  return isTextType(mediaType) || signatures.some(([known]) => known === mediaType);
+}
+
 export async function toMediaPart(media: Media): Promise<MediaPart> {
   const name = "name" in media && typeof media.name === "string" ? media.name : undefined;
   const size = media instanceof Image ? media.bytes.length : media.size;

@@ -2,6 +2,7 @@ import type { CellSandbox } from "../../cells/sandbox/options.ts";
 import type { CallShapes } from "../../contract/types.ts";
 import { Typing } from "../../contract/typing/typing.ts";
 import type { LanguageModel, Model, Settings } from "../../models/model.ts";
+import type { Conversation } from "../../prompt/chat/read.ts";
 import type { Task } from "../../prompt/task.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { atMost, follow } from "../../values/signal.ts";
@@ -42,6 +43,8 @@ export interface Plan extends Expected {
   /** The call's id, unless it turns out to continue an earlier one. */
   id: string;
   task: Task;
+  /** Only a call that talks to a person has one. */
+  conversation?: Conversation | undefined;
   /** The types that cells are checked against. An `ask` has none. */
   shapes: CallShapes | undefined;
   /** The thread and the key as the developer named them. */
@@ -162,6 +165,7 @@ export class Call {
       method: task.contract.method,
       thread: log.thread,
       ...(plan.thread && { threadName: plan.thread }),
+      ...(plan.conversation && { chat: true }),
       needs: [...(plan.verify ? ["verify" as const] : []), ...(hasSchema ? ["schema" as const] : [])],
     };
     return { about, given: { place, values: task.values, options } };

@@ -1,5 +1,5 @@
 import { OverflowError } from "../../models/model.ts";
-import type { History } from "../../prompt/history.ts";
+import { charsPerToken, type History } from "../../prompt/history.ts";
 import { replyText } from "../../prompt/reply.ts";
 import { messageText } from "../../prompt/threads.ts";
 import { summaryRole } from "../../prompt/wording.ts";
@@ -10,8 +10,6 @@ import { request } from "./request.ts";
 
 /** The share of the context window at which the history is summarized. */
 const fullAt = 0.8;
-/** This is low for prose, and about right for the code and data that fill these histories. */
-const charsPerToken = 3;
 
 export function isNearWindow(history: History, window: number | undefined): boolean {
   return window !== undefined && history.tokens + history.unseen().length / charsPerToken > window * fullAt;
@@ -25,9 +23,10 @@ const transcript = (messages: readonly Message[]): string =>
  * room assumed. Says whether there was anything to replace.
  */
 export async function compact(call: Call, signal: AbortSignal, overflows: number): Promise<boolean> {
-  const { steps } = call.log.history;
+  const { steps, task } = call.log.history;
   const lastReply = steps.findLastIndex(({ messages }) => messages[0]?.role === "assistant");
-  if (lastReply < 0) return false;
+  // With no reply yet, only what earlier calls left can go, such as a message that was too long to be answered.
+  if (lastReply < 0 && !steps.some(({ lastSeq }) => lastSeq < (task?.seq ?? 0))) return false;
   const size = transcript(steps.flatMap((step) => step.messages)).length;
   const window = (call.contextTokens ?? Infinity) * charsPerToken;
   const room = Math.floor(Math.min(window * 0.6, size) / 2 ** Math.max(0, overflows - 1));

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { EventOf, LogEvent, NewEvent } from "../../log/events.ts";
+import type { Formats } from "../../prompt/chat/write.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { amount, checkOptions, optionsOf } from "../../values/options.ts";
 import type { Usage } from "../../values/usage.ts";
@@ -8,6 +9,7 @@ import { currentFrame } from "../control/frame.ts";
 import type { Home } from "../session/place.ts";
 import type { Place } from "../session/session.ts";
 import { currentCall } from "./enclosing.ts";
+import type { MessagesOptions } from "./messages.ts";
 
 export interface EventQuery {
   type?: LogEvent["type"] | undefined;
@@ -109,6 +111,17 @@ export class Events {
       if (own) own.emit(event);
       else this.#emitOutsideCall(place, event);
     });
+  }
+
+  /**
+   * A conversation as messages, for a page to show or for `history`. A string names its thread.
+   * @example
+   * await agent.events.messages({ thread: "chat", format: "model" });
+   * @hidden
+   */
+  async messages<F extends keyof Formats = "ui">(options: string | MessagesOptions<F> = {}): Promise<Formats[F][]> {
+    const place = this.#place();
+    return (await import("./messages.ts")).readMessages(place, options) as Promise<Formats[F][]>;
   }
 
   /** What the agent and its subagents have used, over all calls and restarts. */

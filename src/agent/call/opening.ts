@@ -1,6 +1,7 @@
 // What is logged before a call's first turn, or before its first after a restart.
 import type { NewEvent } from "../../log/events.ts";
 import type { CallRecord } from "../../log/ledger.ts";
+import { chatNotes } from "../../prompt/chat/wording.ts";
 import { answerSchema, mediaIn, systemText, taskText } from "../../prompt/task.ts";
 import { notes } from "../../prompt/wording.ts";
 import { toMediaPart } from "../../values/media.ts";
@@ -9,6 +10,7 @@ import type { Identity } from "../session/identity.ts";
 import { restoreFields } from "../session/saving.ts";
 import type { Session } from "../session/session.ts";
 import type { Call, Plan } from "./call.ts";
+import { chatMode, logHistory, logMessage } from "./conversation.ts";
 import type { CallLog } from "./log.ts";
 import type { RunningCalls } from "./steer.ts";
 
@@ -28,25 +30,30 @@ export async function logOpening(
   const lost = restoreFields(place);
   const before = place.session.threads.get(log.thread);
   const hasTask = earlier !== undefined && before?.task?.callId === call.id;
-  const text = hasTask ? "" : taskText(task, call.typing.membersOf, before?.prefix?.acts === true);
+  const own = hasTask ? "" : taskText(task, call.typing.membersOf, before?.prefix?.acts === true);
+  const text = plan.conversation ? `${own}\n${chatNotes.task}` : own;
   const schema = task.kind === "predict" ? { schema: answerSchema(task.result) } : {};
   const media = await Promise.all((hasTask ? [] : mediaIn(task, call.typing.membersOf)).map(toMediaPart));
   call.signal.throwIfAborted();
 
   // After a limit, the retry starts with its allowance whole.
-  if (earlier) log.emit({ type: "call.resume", retry: earlier.end?.error?.code === "limit" });
+  if (earlier)
+    log.emit({ type: "call.resume", retry: earlier.end?.error?.code === "limit", ...(!plan.parent && chatMode(plan)) });
   else log.emit(startEvent(plan, log.thread, identity));
   call.limiter.clock.start(log.record.seconds);
   closeInterrupted(log, place.session);
   logPrefix(log, plan, call.model.id);
   log.saveFields();
+  if (!hasTask) logHistory(call);
   if (!hasTask) log.emit({ type: "task", text, ...schema, ...log.addMedia(media) });
   if (lost.length > 0) log.emit({ type: "note", text: notes.lost(lost) });
   for (const runner of plan.startedJobs) call.jobs.adopt(runner);
   if (!task.oneShot) running.add(call);
+  logMessage(call, hasTask);
 }
 
-function startEvent({ task, place, parent, parentCell, key }: Plan, thread: string, identity?: Identity): NewEvent {
+function startEvent(plan: Plan, thread: string, identity?: Identity): NewEvent {
+  const { task, place, parent, parentCell, key } = plan;
   return {
     type: "call.start",
     kind: task.kind,
@@ -55,6 +62,7 @@ function startEvent({ task, place, parent, parentCell, key }: Plan, thread: stri
     agent: place.path,
     thread,
     ...(parent && { parentId: parent.id }),
+    ...chatMode(plan),
     ...(key && { key }),
     ...identity,
     ...(parentCell && { cell: parentCell }),

@@ -73,7 +73,7 @@ async function findOrRun(plan: Plan, running: RunningCalls, signal: AbortSignal)
     }
     if (found?.end && !found.end.error) return storedResult(plan, found);
     if (!task.oneShot) await replayOf(place).beforeRunning(key !== undefined);
-    const earlier = found && canContinue(found) ? found : undefined;
+    const earlier = found && canContinue(found) && !hasMovedOn(plan, found) ? found : undefined;
     const id = earlier?.start.callId ?? plan.id;
     const thread = earlier?.start.thread ?? named ?? id;
     return session.queue(thread === id ? undefined : `thread ${thread}`, signal, async () => {
@@ -92,6 +92,12 @@ async function findOrRun(plan: Plan, running: RunningCalls, signal: AbortSignal)
     if (retryable && identity && !key) (parent ?? session).occurrences.giveBack(identity.identity);
     throw error;
   }
+}
+
+/** A person who stops an answer, goes on, and later says the same words again has sent a new message. */
+function hasMovedOn({ conversation, key, place }: Plan, { start }: CallRecord): boolean {
+  const latest = place.session.threads.get(start.thread)?.task?.callId ?? start.callId;
+  return conversation !== undefined && key === undefined && latest !== start.callId;
 }
 
 /** Keeps what the caller does with a result apart from what the cells of other calls do meanwhile, for a rerun. */
@@ -178,7 +184,8 @@ async function runToEnd(
     const unsaved = log.saveFields();
     if (unsaved) throw unsaved;
     const shown = preview(result.value, { membersOf: call.typing.membersOf });
-    logEnd(call, { result: shown, ...(plan.key && keepResult(place, task, call.id, result.raw)) });
+    const answer = plan.conversation && typeof result.value === "string" && { answer: result.value.toWellFormed() };
+    logEnd(call, { result: shown, ...answer, ...(plan.key && keepResult(place, task, call.id, result.raw)) });
     return result.value;
   } catch (thrown) {
     const error: unknown = call.signal.aborted && !hasResult ? call.signal.reason : thrown;

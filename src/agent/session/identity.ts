@@ -2,6 +2,7 @@
 import type { Saved } from "../../log/events.ts";
 import type { CallRecord } from "../../log/ledger.ts";
 import { Snapshots } from "../../log/snapshot/index.ts";
+import type { Conversation } from "../../prompt/chat/read.ts";
 import type { Task } from "../../prompt/task.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { valuesHash } from "../../values/fingerprint.ts";
@@ -19,6 +20,7 @@ export interface Identity {
 interface Origin {
   key: string | undefined;
   thread: string | undefined;
+  conversation?: Conversation | undefined;
   parent: { id: string; occurrences: Occurrences } | undefined;
 }
 
@@ -26,11 +28,14 @@ interface Origin {
 export async function identify(
   { session, fields, path }: Place,
   task: Task,
-  { key, thread, parent }: Origin,
+  { key, thread, conversation, parent }: Origin,
 ): Promise<Identity | undefined> {
   if (key === undefined && (!session.log.stored || task.oneShot)) return undefined;
+  // A history that is read back from the thread grows between two tries of one message.
+  const said = conversation?.message ?? conversation?.history;
   // The values of a resumed call are restored beside the fields, and change with them.
-  const hash = await valuesHash(task.resumes ? {} : task.values, { membersOf: fields.membersOf, isService });
+  const values = task.resumes ? {} : said ? [task.values, said] : task.values;
+  const hash = await valuesHash(values, { membersOf: fields.membersOf, isService });
   // An agent that is on no field is named after its first call, which is not the same in every run. Nor is
   // its place in a list, so both go by their class.
   const agent = path.replace(/#[^/]*/g, "").replace(/[^/]*\]$/, () => fields.agent.constructor.name);

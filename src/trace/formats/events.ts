@@ -86,6 +86,9 @@ class Transcript {
       case "message":
         tell("user", this.#withMedia(event.text, event));
         break;
+      case "history":
+        tell(event.role === "user" ? "user" : "system", this.#withMedia(event.text, event), { history: event.role });
+        break;
       case "state":
         tell("system", event.text, { state: event.name });
         break;
