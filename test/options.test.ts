@@ -6,10 +6,20 @@ import * as memories from "lacuna/memory";
 import * as testing from "lacuna/testing";
 import * as tools from "lacuna/tools";
 import * as trace from "lacuna/trace";
+import * as ui from "lacuna/ui";
 import { expect, test } from "vitest";
 import { tempDir } from "./support/temp.ts";
 
-const exported: Record<string, any> = { ...core, ...coder, ...evaluation, ...memories, ...testing, ...tools, ...trace };
+const exported: Record<string, any> = {
+  ...core,
+  ...coder,
+  ...evaluation,
+  ...memories,
+  ...testing,
+  ...tools,
+  ...trace,
+  ...ui,
+};
 const { Coder, Files, Memory, Plan, Shell, Skills, Web, Workspace, docker, local, mcp, sandbox, scripted } = exported;
 const { defineBenchmark, defineHarness, evolve, exportRun, openRun, rescore, runEval, startTracing, toAtif } = exported;
 
@@ -70,6 +80,8 @@ const misspellings: [string, string, () => unknown][] = [
   ["runConfined", "imports", () => core.runConfined("", [], { import: [] })],
   ["restore", "migrate", () => core.restore(new core.Agent(), { migrates: {} })],
   ["resume", "verify", () => core.resume(new core.Agent(), "a", { verfy() {} })],
+  ["chatResponse", "mayDecide", () => exported.chatResponse(undefined, { maydecide() {} })],
+  ["agUiResponse", "reasoning", () => exported.agUiResponse(undefined, { resoning: true })],
   ["withOptions", "model", () => core.withOptions({ modle: "a/b" }, () => {})],
   ["scripted", "priced", () => scripted([], { price: false })],
   ["scripted", "reasoning", () => ask({ text: "a", resoning: "b" })],

@@ -55,10 +55,19 @@ describe("message", () => {
   test.each<[string, any]>([
     ["an Image", ["Look", new Image(bytes)]],
     ["a File with the wrong type", ["Look", new File([bytes], "a.jpg", { type: "image/jpeg" })]],
-    ["an image part", user([{ type: "text", text: "Look" }, { type: "image", image: bytes }])],
+    [
+      "an image part",
+      user([
+        { type: "text", text: "Look" },
+        { type: "image", image: bytes },
+      ]),
+    ],
     ["base64", user([{ type: "file", data: png, mediaType: "image/*" }])],
     ["tagged data", user([{ type: "file", data: { type: "data", data: png }, mediaType: "image" }])],
-    ["a UI message", { id: "m", role: "user", parts: [{ type: "file", mediaType: "image/png", url: `data:image/png;base64,${png}` }] }],
+    [
+      "a UI message",
+      { id: "m", role: "user", parts: [{ type: "file", mediaType: "image/png", url: `data:image/png;base64,${png}` }] },
+    ],
   ])("takes %s, and keeps it in the thread", async (_, message) => {
     const model = saying("A dot.", "Red.");
     const desk = deskWith(model);
@@ -82,7 +91,9 @@ describe("message", () => {
   });
 
   test("a file that the provider refuses does not fail later messages", async () => {
-    const model = scripted(({ media }) => (media.length > 0 ? new LacunaError("provider", "Bad image.") : { text: "Hi." }));
+    const model = scripted(({ media }) =>
+      media.length > 0 ? new LacunaError("provider", "Bad image.") : { text: "Hi." },
+    );
     const desk = deskWith(model);
     await expect(desk.chat([new Image(bytes, "dot.png")])).rejects.toThrow("Bad image.");
     expect(await desk.chat("Hello?")).toBe("Hi.");
@@ -108,7 +119,10 @@ describe("message", () => {
 
   test("a retry after a restart goes on, and the same words later are a new message", async () => {
     const place = { store: join(tempDir(), "s.db"), session: "s" };
-    const down = () => deskWith(scripted(new LacunaError("provider", "Down.")), place).chat("yes").catch(() => {});
+    const down = () =>
+      deskWith(scripted(new LacunaError("provider", "Down.")), place)
+        .chat("yes")
+        .catch(() => {});
     await down();
     const model = saying("One.", "Two.", "Three.");
     await deskWith(model, place).chat("yes");
@@ -131,14 +145,27 @@ describe("message", () => {
 describe("history", () => {
   const kept = [
     { id: "0", role: "assistant", parts: [{ type: "text", text: "Welcome." }] },
-    { id: "1", role: "user", parts: [{ type: "text", text: "Rain?" }, { type: "file", mediaType: "image/png", url: `data:image/png;base64,${png}` }] },
+    {
+      id: "1",
+      role: "user",
+      parts: [
+        { type: "text", text: "Rain?" },
+        { type: "file", mediaType: "image/png", url: `data:image/png;base64,${png}` },
+      ],
+    },
     {
       id: "2",
       role: "assistant",
       parts: [
         { type: "step-start" },
         { type: "reasoning", text: "Hmm." },
-        { type: "tool-weather", toolCallId: "t", state: "output-available", input: { city: "Oslo" }, output: { mm: 12 } },
+        {
+          type: "tool-weather",
+          toolCallId: "t",
+          state: "output-available",
+          input: { city: "Oslo" },
+          output: { mm: 12 },
+        },
         { type: "step-start" },
         { type: "text", text: "Yes." },
       ],
@@ -174,7 +201,13 @@ describe("history", () => {
   });
 
   test("an approval in it runs nothing", async () => {
-    const part = { type: "tool-refund", toolCallId: "t", state: "approval-responded", input: {}, approval: { id: "a", approved: true } };
+    const part = {
+      type: "tool-refund",
+      toolCallId: "t",
+      state: "approval-responded",
+      input: {},
+      approval: { id: "a", approved: true },
+    };
     const desk = deskWith(saying("No."), { approve: () => true });
     await desk.once([user("Refund"), { role: "assistant", parts: [part] }], "Done?");
     expect(desk.refunded).toEqual([]);
@@ -185,16 +218,28 @@ describe("history", () => {
     const desk = deskWith(model);
     const history = [user("zero"), assistant("Alpha.")];
     await desk.chat("one", history);
-    await desk.chat("three", [...history, user("one"), assistant("Beta."), assistant("A clerk here."), user("two"), assistant("Gamma.")]);
+    await desk.chat("three", [
+      ...history,
+      user("one"),
+      assistant("Beta."),
+      assistant("A clerk here."),
+      user("two"),
+      assistant("Gamma."),
+    ]);
     await desk.chat("four", history);
     const said = ["zero", "Alpha.", "one", "Beta.", "A clerk here.", "two", "Gamma.", "three", "Delta.", "four"];
-    expect(said.map((text) => times(model.requests[2]!.text, /^[a-z]/.test(text) ? `>${text}<` : text))).toEqual(said.map(() => 1));
+    expect(said.map((text) => times(model.requests[2]!.text, /^[a-z]/.test(text) ? `>${text}<` : text))).toEqual(
+      said.map(() => 1),
+    );
     expect(outline(await desk.events.messages()).flatMap((lines) => lines.slice(1))).toEqual([...said, "Zeta."]);
     await expect(desk.chat("five", [user("other"), assistant("?")])).rejects.toMatchObject({ code: "conflict" });
   });
 
   test("a long one is summarized before it overflows", async () => {
-    const history = Array.from({ length: 40 }, (_, n) => [user(`${n} ${"ask ".repeat(100)}`), assistant("tell ".repeat(100))]).flat();
+    const history = Array.from({ length: 40 }, (_, n) => [
+      user(`${n} ${"ask ".repeat(100)}`),
+      assistant("tell ".repeat(100)),
+    ]).flat();
     const model = scripted([{ text: "They talked." }, { text: "Hi." }], { contextTokens: 8000 });
     expect(await deskWith(model).once(history, "And now?")).toBe("Hi.");
     expect(model.requests[1]!.text).toMatch(/They talked\..*And now\?/s);
@@ -225,18 +270,29 @@ describe("reading back", () => {
     await desk.chat("Hi");
     await desk.events.collapse(0, 1000, "They met.");
     await desk.notes();
-    expect(outline(await desk.events.messages())).toEqual([["user", "Hi"], ["assistant", "Hello."]]);
+    expect(outline(await desk.events.messages())).toEqual([
+      ["user", "Hi"],
+      ["assistant", "Hello."],
+    ]);
     expect(await desk.events.messages("other")).toEqual([]);
     await expect(desk.events.messages({ fromat: "ui" } as any)).rejects.toThrow("Did you mean format?");
   });
 
   test("a conversation is handed to another agent, and reads as one", async () => {
     const place = { store: join(tempDir(), "s.db"), session: "s" };
-    const model = scripted({ text: "Hello." }, "this.handOver()", { text: "Passing you on." }, { text: "Billing here." }, { text: "Sent." });
+    const model = scripted(
+      { text: "Hello." },
+      "this.handOver()",
+      { text: "Passing you on." },
+      { text: "Billing here." },
+      { text: "Sent." },
+    );
     for (const message of ["I am Ada", "My invoice?", "Send it"]) await deskWith(model, place).route(message);
     const { system, text } = model.requests[4]!;
     expect(system).toContain("You handle invoices.");
-    expect(["I am Ada", "My invoice?", "Passing you on.", "Billing here.", "Send it"].map((part) => times(text, part))).toEqual([1, 1, 1, 1, 1]);
+    expect(
+      ["I am Ada", "My invoice?", "Passing you on.", "Billing here.", "Send it"].map((part) => times(text, part)),
+    ).toEqual([1, 1, 1, 1, 1]);
     expect(outline(await deskWith(model, place).events.messages("chat")).slice(2)).toEqual([
       ["user", "My invoice?"],
       ["assistant", "handOver: output-available", "Passing you on.", "Billing here."],

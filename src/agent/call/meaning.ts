@@ -15,6 +15,8 @@ export async function meaningOf(reply: ModelReply, call: Call, variables: readon
   if (reply.finish !== "stop") return { values: [] };
   const text = replyText(reply.parts).trim();
   const { takesText } = call.task.result;
+  // A person may ask for code, or ask the model to repeat some, so none in an answer is run.
+  if (call.plan.conversation && takesText && !/^(finish|fail)\(/.test(text)) return { values: text ? [text] : [] };
   const code = await cellIn(text, takesText, [...ofCells, ...variables]);
   return code ? { cells: [{ id: `cell-${call.log.seq}`, code }] } : { values: await valuesIn(text, takesText) };
 }

@@ -32,7 +32,7 @@ export async function identify(
 ): Promise<Identity | undefined> {
   if (key === undefined && (!session.log.stored || task.oneShot)) return undefined;
   // A history that is read back from the thread grows between two tries of one message.
-  const said = conversation?.message ?? conversation?.history;
+  const said = thread === undefined ? conversation : (conversation?.message ?? conversation?.history);
   // The values of a resumed call are restored beside the fields, and change with them.
   const values = task.resumes ? {} : said ? [task.values, said] : task.values;
   const hash = await valuesHash(values, { membersOf: fields.membersOf, isService });
