@@ -1,6 +1,7 @@
 import { tsPlugin } from "@sveltejs/acorn-typescript";
 import { type Options, Parser, type Program } from "acorn";
 import { CellSyntaxError } from "./explain.ts";
+import { withRawText } from "./raw-text.ts";
 import { withinSeconds } from "./timeout.ts";
 
 /** Code and its syntax tree. */
@@ -29,7 +30,9 @@ export function parse(code: string): Parsed {
   if (latest?.code === code) return latest.parsed;
   // TypeScript's parser backtracks, so that a short cell can take it very long.
   const seconds = 2 + Math.floor(code.length / 50_000);
-  latest = { code, parsed: asJavaScript(code) ?? withinSeconds(seconds, "Parsing the code", () => parseCell(code)) };
+  const source = withRawText(code);
+  const parsed = asJavaScript(source) ?? withinSeconds(seconds, "Parsing the code", () => parseCell(source));
+  latest = { code, parsed };
   return latest.parsed;
 }
 

@@ -2,6 +2,7 @@ import type { Shape } from "../../contract/shape.ts";
 import { parse } from "../parse.ts";
 import { shortened } from "./describe.ts";
 import { unknown } from "./inferred.ts";
+import { lossyLiterals } from "./literals.ts";
 import { type CellToCheck, type Problem, Rules } from "./rules.ts";
 import { Effects, type LexicalScope } from "./scope.ts";
 import { Walk } from "./walk.ts";
@@ -36,7 +37,7 @@ export function checkCell(cell: CellToCheck): CheckedCell {
       for (const name of effects.added) earlier.added.add(name);
       for (const name of effects.volatile) earlier.volatile.add(name);
     };
-    return { refusal: report(code, rules.problems), remember };
+    return { refusal: report(code, [...lossyLiterals(source, program), ...rules.problems]), remember };
   }
 }
 
