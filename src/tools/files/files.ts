@@ -13,6 +13,7 @@ import { listFiles, shortPath } from "./list.ts";
 import { lookUp } from "./lookup.ts";
 import { hitSplice, matches, Positions } from "./match.ts";
 import { page } from "./page.ts";
+import { type FilePatch, parsePatch, splicesOf } from "./patch.ts";
 import { type Hit, searchFiles } from "./search.ts";
 import { symbolsOf } from "./symbols.ts";
 import { type Splice, TextFile, withLf } from "./text-file.ts";
@@ -39,10 +40,25 @@ export interface FilesOptions {
   onEdit?: ((edit: Edit) => unknown) | undefined;
 }
 
+/** A file before and after a patch. Undefined where there is none. */
+interface Staged {
+  before: TextFile | undefined;
+  after: TextFile | undefined;
+  steps: [text: string, splices: Splice[]][];
+  mode?: string | undefined;
+}
+
 const filesOptions = optionsOf<FilesOptions>({ environment: environmentOption, onEdit: callback });
 const replaceOptions = optionsOf({ all: z.boolean() });
 
-/** Paths start at the workspace, wherever the shell is. `where` is a file, folder or glob; ignored files are skipped. */
+/**
+ * Paths start at the workspace, wherever the shell is. `where` is a file, folder or glob; ignored files are skipped.
+ * Pass code and patches as a here-document, which is a string with nothing escaped:
+ * await this.files.write(path, <<'END'
+ * any text
+ * END
+ * );
+ */
 export class Files implements AsyncDisposable {
   readonly #site: Site;
   readonly #onEdit: FilesOptions["onEdit"];
@@ -127,6 +143,22 @@ export class Files implements AsyncDisposable {
     });
   }
 
+  /** Applies a unified diff to any number of files, or else changes nothing. A bare `@@` will do for a hunk's header. */
+  async patch(diff: string): Promise<string> {
+    checkText("The patch", diff);
+    const patches = parsePatch(diff);
+    return this.#inTurn(".", async () => {
+      const staged = new Map<string, Staged>();
+      for (const patch of patches) await this.#stage(patch, staged);
+      const diffs = [];
+      // Deletions come last, so that a failed write loses no moved file.
+      for (const [path, file] of [...staged].sort(([, a], [, b]) => Number(!a.after) - Number(!b.after))) {
+        diffs.push(await this.#commit(path, file));
+      }
+      return clip(diffs.join("\n"), diffChars);
+    });
+  }
+
   /** Paths of files, at any depth. */
   async list(where = "."): Promise<string[]> {
     checkText("where", where);
@@ -172,6 +204,47 @@ export class Files implements AsyncDisposable {
     });
     this.#queue = result.catch(() => {});
     return result;
+  }
+
+  /** Works out one file's part of a patch, and writes nothing. */
+  async #stage({ from, to, hunks, mode }: FilePatch, staged: Map<string, Staged>): Promise<void> {
+    const { environment } = this.#site;
+    const [source, target] = await Promise.all([from, to].map((path) => path && shortPath(environment, path)));
+    for (const path of [source, target]) {
+      if (!path || staged.has(path)) continue;
+      const before = (await environment.stat(path)) && (await this.#open(path));
+      staged.set(path, { before, after: before, steps: [] });
+    }
+    const [old, next] = [staged.get(source ?? ""), staged.get(target ?? "")];
+    const problem = old && !old.after ? `${source} does not exist` : next?.after && next !== old && `${target} exists`;
+    if (problem) throw new LacunaError("invalid", `Nothing was changed, since ${problem}.`);
+    // A hunk vouches for its own lines, but a deletion may have none.
+    if (source && old?.before && !next) this.#refuseChanged(source, old.before);
+    const base = old?.after ?? new TextFile(target ?? "", Buffer.alloc(0));
+    const splices = splicesOf(source ?? target ?? "", base.text, hunks);
+    if (old) old.after = undefined;
+    if (!next) return;
+    const moved = source && old !== next ? await environment.stat(source) : undefined;
+    Object.assign(next, { after: base.spliced(splices), mode: mode ?? moved?.mode.toString(8) });
+    if (old === next) next.steps.push([base.text, splices]);
+  }
+
+  async #commit(path: string, { before, after, steps, mode }: Staged): Promise<string> {
+    const run = async (...command: string[]): Promise<void> => {
+      const { code, stderr } = await this.#site.environment.exec([...command, path.replace(/^-/, "./-")]);
+      if (code !== 0) throw new LacunaError("invalid", `The patch was applied only in part: ${stderr.trim()}`);
+    };
+    if (!after) {
+      await run("rm", "-f");
+      this.#seen.delete(path);
+      return `Deleted ${path}.`;
+    }
+    const seen = this.#seen.get(path);
+    const diff = await this.#save(path, before, after);
+    if (seen && before && seen !== before.hash) this.#seen.set(path, seen);
+    for (const [text, splices] of steps) this.#positions.record(path, text, splices);
+    if (mode) await run("chmod", mode);
+    return diff;
   }
 
   async #open(path: string): Promise<TextFile> {

@@ -22,7 +22,7 @@ export function matches(path: string, text: string, old: string, all: boolean): 
 }
 
 /** Shows the lines that were probably meant, which saves reading the file again. */
-function hint(text: string, old: string): string {
+export function hint(text: string, old: string): string {
   const squeeze = (line: string): string => line.replace(/\s+/g, "");
   const wanted = old.trim().split("\n").slice(0, 40).map(squeeze);
   const lines = text.split("\n");

@@ -13,6 +13,9 @@ export interface Definition {
   kind: string;
   hit: Hit;
   lastLine: number;
+  /** Where it is in the text. */
+  from: number;
+  to: number;
 }
 
 /** What a file defines, and the lines that use `word` as a name, by syntax alone. */
@@ -46,7 +49,14 @@ export async function symbolsOf(
       return [...prefix, source(id)].join(".");
     });
     for (const name of names) {
-      definitions.push({ name, kind, lastLine, hit: { path, line, text: lines.slice(line - 1, lastLine).join("\n") } });
+      definitions.push({
+        name,
+        kind,
+        lastLine,
+        from: whole.from,
+        to: whole.from + source(whole).trimEnd().length,
+        hit: { path, line, text: lines.slice(line - 1, lastLine).join("\n") },
+      });
     }
     if (names[0]) scopes.push({ name: names[0], to: node.to, isLocal: kind === "function" || kind === "method" });
   };

@@ -11,6 +11,7 @@ import { clip } from "../../values/text.ts";
 import { savedState } from "../saved.ts";
 import { checkText, environmentOption, holders, runningSignal, Site } from "../site.ts";
 import { Capture, execute, maxOutputBytes, scratchPath } from "./command.ts";
+import { shownOutput } from "./shown.ts";
 import { type Report, type SavedState, State } from "./state.ts";
 
 const outputChars = 1_000_000;
@@ -84,7 +85,8 @@ export class Shell implements AsyncDisposable {
 
   /** What a job from `start` has printed so far. */
   output(job: Job<ShellResult>): string {
-    const text = this.#captures.get(job)?.bytes().toString() ?? job?.value?.output;
+    const bytes = this.#captures.get(job)?.bytes();
+    const text = bytes ? shownOutput(bytes, true) : job?.value?.output;
     if (text === undefined) throw new LacunaError("invalid", "output takes a job that this shell's start returned.");
     return clip(text, outputChars);
   }
@@ -106,7 +108,7 @@ export class Shell implements AsyncDisposable {
       const ending = await execute(environment, { setup, command, seconds, input, output, signal: controller.signal });
       if (ending.report && !capture) commit(ending.report);
       const bytes = output.bytes();
-      const text = bytes.toString();
+      const text = shownOutput(bytes, ending.stopped !== undefined);
       const file = text.length > outputChars ? await this.#spill(bytes) : undefined;
       const reasons = {
         seconds: `It ran over ${seconds} seconds. If it needs longer, pass { seconds } or use start.`,

@@ -1,6 +1,7 @@
 import type { Environment } from "../../environment/environment.ts";
 import { messageOf } from "../../values/errors.ts";
 import { clip } from "../../values/text.ts";
+import { withoutColours } from "../shell/shown.ts";
 
 const evidenceChars = 4000;
 
@@ -47,7 +48,7 @@ async function runCommand(
   const end = stopped
     ? `Stopped for ${stopped === "seconds" ? "taking too long" : "too much output"}.`
     : `Exit code ${code}.`;
-  return [stdout.trim(), stderr.trim(), end].filter(Boolean).join("\n");
+  return withoutColours([stdout.trim(), stderr.trim(), end].filter(Boolean).join("\n"));
 }
 
 async function runFunction(check: (folder: string) => unknown, folder: string): Promise<string | undefined> {
