@@ -5,6 +5,7 @@ import { basename, dirname } from "node:path";
 import { PassThrough } from "node:stream";
 import { LacunaError } from "../values/errors.ts";
 import { checkOptions } from "../values/options.ts";
+import { describeConfinement } from "./describe.ts";
 import type { Caps, DockerOptions, Environment, Mount, Process } from "./environment.ts";
 import { filesOver } from "./files.ts";
 import { type Defer, findProgram, hold, quote, realPath, runOnHost } from "./host.ts";
@@ -20,7 +21,7 @@ export function docker(options: DockerOptions): Environment {
   if (!options.image === !options.dockerfile || options.image?.startsWith("-")) {
     throw new LacunaError("invalid", 'docker() needs either `image` or `dockerfile`, such as { image: "node:22" }.');
   }
-  return lazyEnvironment((defer) => start(options, defer));
+  return { ...lazyEnvironment((defer) => start(options, defer)), describe: () => describeConfinement(options) };
 }
 
 // The container lives until its input closes, which happens however the host ends. The shell reaps orphans meanwhile.

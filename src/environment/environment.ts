@@ -19,6 +19,10 @@ export interface Environment extends AsyncDisposable {
   stat(path: string): Promise<FileStat | undefined>;
   /** Copies a host folder's contents, with modes and links, into the folder `path`, which is made if missing. */
   upload(hostFolder: string, path: string): Promise<void>;
+  /** For a model: what commands cannot do here. Absent where nothing is confined. */
+  describe?(): string;
+  /** A new environment like this one, whose changes to the workspace are thrown away. Only a sandbox on Linux has it. */
+  throwaway?(): Environment;
 }
 
 /** A script for bash (for `sh` where there is no bash), or a program and its arguments, which no shell reads. */
@@ -139,6 +143,11 @@ export interface SandboxOptions extends ConfinedOptions {
    * The workspace's `.env` files that hold a secret are hidden too, unless `mounts` names them.
    */
   hide?: readonly string[];
+  /**
+   * Lends what daily work needs, without credentials: the workspace's repository, the user's git identity and settings,
+   * and package managers' caches, certificates and settings. Servers are shown on the host's loopback.
+   */
+  developer?: boolean;
 }
 
 export interface DockerOptions extends ConfinedOptions {

@@ -1,11 +1,14 @@
 import { once } from "node:events";
+import { cpSync } from "node:fs";
 import type { AddressInfo } from "node:net";
 import { homedir } from "node:os";
+import { join, relative } from "node:path";
 import { LacunaError } from "../values/errors.ts";
 import { missingPeer } from "../values/peer.ts";
 import { createGate } from "./allow-list.ts";
+import type { Loan } from "./developer/loan.ts";
 import type { Mount, SandboxOptions } from "./environment.ts";
-import { type Defer, quote, realPath, scratchFolder } from "./host.ts";
+import { type Defer, isWithin, quote, realPath, scratchFolder } from "./host.ts";
 import type { Backend } from "./lazy.ts";
 import { resolveMounts, resolveWorkspace } from "./mounts.ts";
 import { listOf, proxyVariables } from "./network.ts";
@@ -44,6 +47,9 @@ export async function seatbelt(
   }
   const personal = [homedir(), "/Users", "/Volumes", "/private/tmp", "/private/var/folders", "/private/var/root"];
   const hidden = (policy.hide ?? []).map((path) => realPath(path, "path to hide"));
+  const fixed = mounts
+    .filter(({ from, write }) => !write && mounts.some((other) => other.write && isWithin(from, other.from)))
+    .map(({ from }) => from);
   const wrap = (command: string): string[] => {
     const wrapped = wrapCommandWithSandboxMacOS({
       command,
@@ -53,7 +59,7 @@ export async function seatbelt(
       readConfig: { denyOnly: [...personal, ...hidden], allowWithinDeny: mounts.map((mount) => mount.from) },
       writeConfig: {
         allowOnly: ["/dev/null", ...mounts.filter((mount) => mount.write).map((mount) => mount.from)],
-        denyWithinAllow: hidden,
+        denyWithinAllow: [...hidden, ...fixed],
       },
     });
     return ["/bin/sh", "-c", `exec ${wrapped}`];
@@ -61,7 +67,7 @@ export async function seatbelt(
   return { wrap, proxyPort };
 }
 
-export async function startOnMac(options: SandboxOptions, defer: Defer): Promise<Backend> {
+export async function startOnMac(options: SandboxOptions, defer: Defer, loan?: Loan): Promise<Backend> {
   const moved = options.workdir !== undefined || options.mounts?.some((mount) => mount.to !== undefined);
   if (moved || options.overlay || Object.values(options.caps ?? {}).some(Boolean)) {
     throw new LacunaError(
@@ -75,13 +81,31 @@ export async function startOnMac(options: SandboxOptions, defer: Defer): Promise
   const mounts = resolveMounts([
     ...[home, workspace].map((from) => ({ from, write: true })),
     ...tools.paths.map((from) => ({ from })),
+    ...(loan?.readable ?? []).map((from) => ({ from })),
+    ...(loan?.mounts ?? []),
     ...(options.mounts ?? []),
   ]);
+  // Nothing can be laid over a folder here, so settings are copied to the new home, and caches start empty there.
+  for (const { from, to } of loan?.copies ?? []) {
+    if (isWithin(to, homedir()) && !isWithin(to, workspace) && !to.endsWith("pnpm/rc"))
+      cpSync(from, join(home, relative(homedir(), to)));
+  }
+  const lent = Object.entries(loan?.env ?? {}).filter(
+    ([name]) => !/HOME$|CACHE|STORE|GOPATH|CONFIG$|_FOLDER$/i.test(name),
+  );
   const { wrap, proxyPort } = await seatbelt({ ...options, mounts }, defer);
   const proxy = proxyPort === undefined ? {} : proxyVariables(proxyPort, "");
   return {
     workspace,
-    env: { HOME: home, TMPDIR: home, LANG: "en_US.UTF-8", ...tools.env, ...proxy, ...options.env },
+    env: {
+      HOME: home,
+      TMPDIR: home,
+      LANG: "en_US.UTF-8",
+      ...Object.fromEntries(lent),
+      ...tools.env,
+      ...proxy,
+      ...options.env,
+    },
     bash: "/bin/bash",
     launch: await startSupervisor(wrap(`exec ${supervisorCommand().map(quote).join(" ")}`), defer),
   };

@@ -44,7 +44,7 @@ export const localOptions = optionsOf<LocalOptions>({
   // `process.env` can hold names that no shell would set.
   env: recordOf(z.string().regex(/^[^=\0]+$/, "one like MY_NAME"), withoutNul.optional()),
 });
-export const sandboxOptions = optionsOf<SandboxOptions>({ ...confined, hide: texts });
+export const sandboxOptions = optionsOf<SandboxOptions>({ ...confined, hide: texts, developer: z.boolean() });
 export const dockerOptions = optionsOf<DockerOptions>({
   ...confined,
   image: text,

@@ -1,9 +1,12 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, rmSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
+import { LacunaError } from "../values/errors.ts";
 import { checkOptions } from "../values/options.ts";
 import { bind, bindIfPresent, findBubblewrap, findTool, isolation, type Layer, stack } from "./bubblewrap.ts";
 import { joinCappedGroup, nodeStartupMb, prlimit } from "./caps.ts";
-import type { Environment, Mount, SandboxOptions } from "./environment.ts";
+import { describeConfinement } from "./describe.ts";
+import type { Loan } from "./developer/loan.ts";
+import type { ApproveHost, Environment, Mount, Process, Publish, SandboxOptions } from "./environment.ts";
 import { type Defer, isWithin, realPath, scratchFolder } from "./host.ts";
 import { type Backend, lazyEnvironment } from "./lazy.ts";
 import { startOnMac } from "./macos.ts";
@@ -21,7 +24,42 @@ import { portableNode, systemFolders, systemSettings, toolchains } from "./visib
  */
 export function sandbox(options: SandboxOptions = {}): Environment {
   checkOptions(sandboxOptions, options, "sandbox()");
-  return lazyEnvironment(async (defer) => startSandbox(withSecretsHidden(options), defer));
+  if (options.developer && (options.workspace === false || options.workdir !== undefined)) {
+    throw new LacunaError("invalid", "sandbox(): `developer` needs a workspace at its own path, so no `workdir`.");
+  }
+  const moved = new Map<number, string>();
+  const publish: Publish = (server) => {
+    if (server.url.endsWith(`:${server.port}`)) moved.delete(server.port);
+    else moved.set(server.port, server.url);
+    options.publish?.(server);
+  };
+  const shared = { ...options, ...(options.approve && { approve: askingOnce(options.approve) }) };
+  const open = (all: SandboxOptions): Environment =>
+    lazyEnvironment(async (defer) => startSandbox(withSecretsHidden(all), defer));
+  const throwaway = (): Environment => {
+    const { publish: _, ...rest } = shared;
+    const folder = resolveWorkspace(options)?.from ?? "";
+    const mounts = resolveMounts(options.mounts).map((mount) => ({
+      ...mount,
+      write: mount.write && !isWithin(mount.from, folder),
+    }));
+    return open({ ...rest, mounts, overlay: true });
+  };
+  return {
+    ...open(options.developer || options.publish ? { ...shared, publish } : shared),
+    describe: () => describeConfinement(options, moved),
+    ...(process.platform === "linux" && options.workspace !== false && !options.overlay && { throwaway }),
+  };
+}
+
+/** So that a throw-away view does not ask again. */
+function askingOnce(approve: ApproveHost): ApproveHost {
+  const answers = new Map<string, unknown>();
+  return (request) => {
+    const key = request.args.join(" ");
+    if (!answers.has(key)) answers.set(key, approve(request));
+    return answers.get(key);
+  };
 }
 
 /** For a workspace that holds only a task's own files, where a `.env` is part of the task. */
@@ -37,31 +75,55 @@ export function withSecretsHidden(options: SandboxOptions): SandboxOptions {
   return { ...options, hide: [...(options.hide ?? []), ...secrets] };
 }
 
-export function startSandbox(options: SandboxOptions, defer: Defer): Promise<Backend> {
-  return (process.platform === "darwin" ? startOnMac : startOnLinux)(options, defer);
+export async function startSandbox(options: SandboxOptions, defer: Defer): Promise<Backend> {
+  const start = process.platform === "darwin" ? startOnMac : startOnLinux;
+  const folder = options.developer && resolveWorkspace(options)?.from;
+  if (!folder) return start(options, defer);
+  const loan = await (await import("./developer/loan.ts")).loanFor(folder, options, defer);
+  const sweep = (): void => {
+    for (const path of loan.forbidden) rmSync(path, { force: true, recursive: true });
+  };
+  defer(sweep);
+  const backend = await start({ ...options, hide: [...(options.hide ?? []), ...loan.hide] }, defer, loan);
+  return {
+    ...backend,
+    async launch(request): Promise<Process> {
+      const child = await backend.launch(request);
+      child.exited.then(sweep).catch(() => {});
+      return child;
+    },
+  };
 }
 
 /** The tasks that are not the caller's: bubblewrap's two and the supervisor's threads. */
 const ownTasks = 6;
 
-async function startOnLinux(options: SandboxOptions, defer: Defer): Promise<Backend> {
+async function startOnLinux(options: SandboxOptions, defer: Defer, loan?: Loan): Promise<Backend> {
   const bubblewrap = await findBubblewrap();
   const workspace = resolveWorkspace(options);
   const workdir = workspace?.to ?? options.workdir ?? "/workspace";
   const translation = options.network === "outbound" ? await startTranslation(defer) : undefined;
   const route = await openRoute(options, defer, translation !== undefined);
-  const shared = [...(workspace ? [workspace] : []), ...resolveMounts(options.mounts), ...(route ? [route.mount] : [])];
+  const caches = (loan?.caches ?? []).map((to) => ({ from: realpathSync(to), to, write: true }));
+  const shared = [
+    ...(workspace ? [workspace] : []),
+    ...(loan ? [...loan.mounts, ...caches, ...loan.copies] : []),
+    ...resolveMounts(options.mounts),
+    ...(route ? [route.mount] : []),
+  ];
   const tools = toolchains(shared.flatMap((mount) => [mount.from, mount.to]));
-  const system = [...systemFolders, ...systemSettings(), ...tools.paths].filter(existsSync);
+  const usual = [...systemFolders, ...systemSettings(), ...tools.paths];
+  const lent = (loan?.readable ?? []).filter((path) => !usual.some((folder) => isWithin(path, folder)));
+  const system = [...usual, ...lent].filter(existsSync);
   const visible = [...system.map((to) => ({ from: realpathSync(to), to })), ...shared];
 
   // A workspace at /root covers a Node under /root/.nvm, and the supervisor needs one.
   const covers = ({ from, to }: Required<Mount>): boolean => from !== to && isWithin(process.execPath, to);
   const node = shared.some(covers) ? portableNode() : undefined;
 
-  const overlaid = options.overlay ? workspace : undefined;
+  const overlaid = [...(options.overlay && workspace ? [workspace] : []), ...caches];
   const layerOf = (mount: Required<Mount>): Layer =>
-    mount === overlaid && bubblewrap.hasOverlay
+    overlaid.includes(mount) && bubblewrap.hasOverlay
       ? { to: mount.to, args: ["--overlay-src", mount.from, "--tmp-overlay", mount.to] }
       : bind(mount);
   const { memoryMb, processes } = options.caps ?? {};
@@ -77,7 +139,7 @@ async function startOnLinux(options: SandboxOptions, defer: Defer): Promise<Back
   const argv = [
     ...(caps.processes && process.getuid?.() === 0 ? joinCappedGroup(caps.processes, defer) : []),
     ...(translation?.enter ?? []),
-    ...(overlaid && !bubblewrap.hasOverlay ? mountOverlay(overlaid.from, defer) : []),
+    ...(bubblewrap.hasOverlay ? [] : overlaid.flatMap(({ from }) => mountOverlay(from, defer))),
     ...[
       bubblewrap.program,
       ...isolation(translation || options.network === "open" ? "open" : "off"),
@@ -87,7 +149,7 @@ async function startOnLinux(options: SandboxOptions, defer: Defer): Promise<Back
       `${process.getgid?.()}`,
     ],
     ...[...size, "--tmpfs", "/", "--proc", "/proc", "--dev", "/dev", ...size, "--tmpfs", "/dev/shm"],
-    ...["--dir", "/tmp", "--dir", "/var/tmp", "--dir", "/home/sandbox", "--dir", workdir],
+    ...["--dir", "/tmp", "--dir", "/var/tmp", "--dir", loan?.env.HOME ?? "/home/sandbox", "--dir", workdir],
     ...stack([...system.map(bindIfPresent), ...[...shared, ...(node?.mounts ?? [])].map(layerOf)]),
     ...(translation ? bind(translation.mount).args : []),
     ...blanks(options.hide ?? [], visible),
@@ -96,7 +158,7 @@ async function startOnLinux(options: SandboxOptions, defer: Defer): Promise<Back
   const launch = await startSupervisor(argv, defer);
   return {
     workspace: workdir,
-    env: { HOME: "/home/sandbox", LANG: "C.UTF-8", ...tools.env, ...route?.env, ...options.env },
+    env: { HOME: "/home/sandbox", LANG: "C.UTF-8", ...loan?.env, ...tools.env, ...route?.env, ...options.env },
     bash: ["/bin/bash", "/usr/bin/bash"].find(existsSync),
     launch: (request) => launch({ ...request, argv: capped(request.argv) }),
   };

@@ -17,7 +17,7 @@ const settings = new Set(
 
 /** Toolchains without number name their folders in this way, as `JAVA_HOME` and `PYTHONPATH` do. */
 const folderName = /(HOME|ROOT|PATH|DIRS?|PREFIX|BIN|LIB|CACHE)$/;
-const secretName = /KEY|TOKEN|SECRET|PASS(?:W|PHRASE|_|$)|CREDENTIAL|AUTH(?!OR(?!IZ))|_(?:PAT|PWD|DSN)$/i;
+export const secretName = /KEY|TOKEN|SECRET|PASS(?:W|PHRASE|_|$)|CREDENTIAL|AUTH(?!OR(?!IZ))|_(?:PAT|PWD|DSN)$/i;
 /** An address with a user or a query, or a setting such as `-Dhttp.proxyPassword=…`. */
 const secretValue = /:\/\/[^\s/]*@|^[^\s/:]+:[^\s/]+@|:\/\/\S*\?\S*=|(?:key|token|secret|password)\w*[= ]\S/i;
 
