@@ -49,6 +49,7 @@ const misspellings: [string, string, () => unknown][] = [
   ["Shell", "environment", () => new Shell({ enviroment: local() })],
   ["Shell.run", "seconds", () => new Shell().run("true", { second: 1 })],
   ["Shell.start", "input", () => new Shell().start("true", { inptu: "" })],
+  ["prove", "check", () => tools.prove({ environment: local(), chek: "true" })],
   ["Files", "onEdit", () => new Files({ onedit() {} })],
   ["Files.replace", "all", () => new Files().replace("a", "b", "c", { al: true })],
   ["Skills", "folders", () => new Skills({ folder: ["a"] })],

@@ -46,9 +46,11 @@ test("a check that passes on the original files is unproven, even if it names th
   expect(await coder.work("Again")).not.toHaveProperty("unproven");
 });
 
-test("a check that fails on the original only for want of ignored files is no proof", async () => {
-  const { coder } = project({ ".gitignore": "built", built: "" }).start([write("other") + finish("test -f built")]);
-  expect(await coder.work("Mend it")).toMatchObject({ unproven: true, doubt: expect.stringContaining("any copy") });
+test("work after an interruption is compared with the files from before the interrupted work", async () => {
+  const { coder } = project().start([write("broken"), new Error("down"), finish("true"), finish()]);
+  await expect(coder.work("Mend it")).rejects.toThrow("down");
+  expect(await coder.work("Just finish")).toMatchObject({ changes: [{ path: "a.txt" }], unproven: true });
+  expect((await coder.work("What is this?")).changes).toEqual([]);
 });
 
 test("a question needs no check, and a change without one is asked for it once", async () => {

@@ -7,15 +7,20 @@ import {
   Shell,
   Skills,
   type Step,
+  sandbox,
   Todos,
   Workspace,
 } from "../tools/index.ts";
+import { startsOf } from "./baseline.ts";
 import { instructionsOf } from "./instructions.ts";
 import { type CoderOptions, checkCoderOptions, checkWorkOptions, type WorkOptions } from "./options.ts";
 import { type Answer, type CoderResult, prove, type Trial } from "./proof.ts";
 import { readingOnly } from "./reading.ts";
 
 const thread = "main";
+const forDevelopers = (place: { workspace: string }): Environment => sandbox({ ...place, developer: true });
+const askForMore =
+  "If you need more, do not work around it: finish by asking the user. `lacuna code` takes --allow-host HOST, --network, --variables NAME, --cwd FOLDER and --env local.";
 
 /**
  * You are a software engineer, working in the user's project.
@@ -51,7 +56,7 @@ export class Coder extends Agent {
     // By default a module in `imports` runs on the host, and `node:fs` would lead out of the workspace.
     super({ ...rest, middleware, sandbox: rest.sandbox ?? (rest.imports && true) });
     const folder = workspace ?? (environment ? undefined : ".");
-    this.#workspace = typeof folder === "string" ? new Workspace(folder) : folder;
+    this.#workspace = typeof folder === "string" ? new Workspace(folder, { environment: forDevelopers }) : folder;
     this.#environment = environment ?? (this.#workspace as Workspace).environment();
     this.#ownsEnvironment = !environment;
     this.#tell = onProgress;
@@ -73,14 +78,10 @@ export class Coder extends Agent {
     this.#work = options;
     try {
       await this.#brief(check);
-      // The message's id keeps the checkpoint of the original files across a restart.
-      const told = (await this.events.find({ type: "message" })).flatMap((event) =>
-        "id" in event ? `${event.id}` : [],
-      );
-      const start =
-        told.find((id) => id.startsWith(`${key}@`))?.slice(key.length + 1) ?? (await workspace?.checkpoint());
+      const { own, cutOff } = await startsOf(this, key);
+      const start = own ?? (await workspace?.checkpoint());
       await this.send(task, { id: `${key}@${start ?? ""}` });
-      const original = workspace && start ? { workspace, start } : undefined;
+      const original = workspace && start ? { workspace, start: (options.since ?? cutOff) || start } : undefined;
       const trial = { environment: this.#environment, original, fixed: check, tell: this.#tell };
       let outcome: CoderResult | string = "";
       const verify = async (answer: Answer): Promise<unknown> => (outcome = await prove(answer, trial));
@@ -124,8 +125,9 @@ export class Coder extends Agent {
 
   /**
    * Do what the user's message below asks.
-   * When you finish, `check` is run for you in a new shell at the project's root, and then on a copy of the original
-   * files, which lack your new tests. So choose a quick one that needs nothing outside the project, such as one test file.
+   * When you finish, `check` is run for you in a new shell at the project's root, and then on the original code with
+   * your new and changed tests, where it must fail. So choose a quick one, such as one test file, that tests behaviour
+   * through names that existed before, builds what it needs, and uses nothing that you left outside the project.
    */
   private respond(images: Image[] | undefined, options: CallOptions<Answer>): Promise<Answer> {
     return this.act(images?.length ? { images } : {}, options);
@@ -165,6 +167,8 @@ export class Coder extends Agent {
     const blocks = await instructionsOf(this.#environment, this.#workspace?.folder);
     for (const name of blocks.keys()) this.#instructions.add(name);
     for (const name of this.#instructions) this.context.set(name, () => blocks.get(name));
+    const environment = this.#environment;
+    this.context.set("confinement", () => environment.describe && `${environment.describe()} ${askForMore}`);
     this.context.set("check", () => check && `The user has fixed the check, and it must pass: ${check}`);
   }
 

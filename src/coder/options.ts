@@ -28,6 +28,11 @@ export interface WorkOptions {
   images?: Image[] | undefined;
   /** Names the work in its session, so that the same key goes on after a restart. */
   key?: string | undefined;
+  /**
+   * The checkpoint that the work is compared with, or `false` for the files as this task finds them. Default: that,
+   * or after tasks that were cut off, the files from before the first of those.
+   */
+  since?: string | false | undefined;
   signal?: AbortSignal | undefined;
 }
 
@@ -58,6 +63,7 @@ const workOptions = optionsOf<WorkOptions>({
   review: callback,
   images: z.array(z.instanceof(Image, { error: "an Image" })),
   key: text,
+  since: z.union([text, z.literal(false)]),
   signal: abortSignal,
 });
 

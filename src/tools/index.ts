@@ -8,6 +8,7 @@ export { Library } from "./library/library.ts";
 export { type Mcp, mcp } from "./mcp/mcp.ts";
 export { Plan } from "./plan/plan.ts";
 export type { Brief, Progress, Step } from "./plan/types.ts";
+export { type CheckProgress, type Proof, prove } from "./proof/prove.ts";
 export { Shell, type ShellResult } from "./shell/shell.ts";
 export { Skills } from "./skills.ts";
 export { type Todo, Todos } from "./todos.ts";

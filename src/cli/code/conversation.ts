@@ -8,7 +8,7 @@ import { untilAborted } from "../../values/signal.ts";
 import { ConnectedCoder } from "./connected.ts";
 import type { CoderFlags } from "./flags.ts";
 import { placeOf, storeOf } from "./place.ts";
-import { idOf, type Request, requestsIn } from "./requests.ts";
+import { baselineOf, idOf, type Request, requestsIn } from "./requests.ts";
 
 export type CodeEvent = AgentEvent | CoderProgress;
 
@@ -128,7 +128,8 @@ export class Conversation {
         ? await this.unfinished()
         : { task: text, check, plan, key: idOf({ kind: "request", check, plan }) };
     if (!request) throw new LacunaError("invalid", "There is no unfinished request to go on with. Give a new task.");
-    const options = { key: request.key, check: check ?? request.check, plan: request.plan, signal };
+    const since = baselineOf(requestsIn(await this.log()), request.key);
+    const options = { since, key: request.key, check: check ?? request.check, plan: request.plan, signal };
     return { type: "result", ...(await this.coder.work(request.task, options)) };
   }
 

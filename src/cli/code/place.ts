@@ -38,9 +38,10 @@ export function placeOf(
   const open = ({ workspace, mounts }: { workspace: string; mounts: Mount[] }): Environment => {
     if (flags.env === "local") return local({ workspace, env });
     const asking = Array.isArray(network) && approve && { approve };
-    const options = { workspace, mounts: [...mounts, ...gitMounts(workspace)], env, network, ...asking } as const;
-    if (flags.env === "sandbox") return sandbox(options);
-    return docker({ ...options, image: flags.env.slice("docker:".length) });
+    const options = { workspace, mounts, env, network, ...asking } as const;
+    if (flags.env === "sandbox") return sandbox({ ...options, developer: true });
+    const image = flags.env.slice("docker:".length);
+    return docker({ ...options, mounts: [...mounts, ...gitMounts(workspace)], image, publish: () => {} });
   };
   if (flags.checkpoints && !findProgram("git")) {
     throw new UsageError("Checkpoints need git, which is not on PATH. Install it, or pass --no-checkpoints.");

@@ -57,6 +57,12 @@ export function requestsIn(events: readonly LogEvent[]): Requests {
   return { done, undone };
 }
 
+/** The checkpoint from before the requests that were cut off just ahead of this one, leaving out those that are undone. */
+export function baselineOf({ done }: Requests, key: string): string | false {
+  const earlier = done.filter((request) => request.key !== key);
+  return earlier[earlier.findLastIndex(({ finished }) => finished) + 1]?.start || false;
+}
+
 /** The summary that a request's call ended with. */
 export function summaryOf({ saved }: EventOf<"call.end">): string | undefined {
   const summary = (saved?.set?.result as { summary?: unknown } | null | undefined)?.summary;

@@ -15,9 +15,11 @@ export function verdictOf(outcome: Outcome): string {
   if (outcome.type !== "result") {
     return `${outcome.type === "undo" ? "Undone" : "Redone"}${outcome.changes.length > 0 ? "." : ": no files differed."}`;
   }
-  if (outcome.unproven) return `Unproven. ${outcome.doubt}`;
-  if (!outcome.check) return "";
-  return `${outcome.changes?.length ? "Fails before, passes now" : "Passes"}: ${outcome.check}`;
+  const { unproven, doubt, check, changes, isNew, weakened = [] } = outcome;
+  const shown = isNew ? "Passes on the new code" : changes?.length ? "Fails before, passes now" : "Passes";
+  const verdict = unproven ? `Unproven. ${doubt}` : check ? `${shown}: ${check}` : "";
+  const tests = weakened.length > 0 ? ["Existing tests were changed, and may be weaker:", ...weakened] : [];
+  return [verdict, tests.join("\n  ")].filter(Boolean).join("\n");
 }
 
 export function outcomeText(outcome: Outcome): string {
@@ -26,7 +28,7 @@ export function outcomeText(outcome: Outcome): string {
 }
 
 export function checkText({ command, on }: Extract<CoderProgress, { type: "check" }>): string {
-  const where = { workspace: "", original: " the original files", copy: " a copy of the changed files" }[on];
+  const where = { workspace: "", original: " the original code", copy: " the changed code again" }[on];
   return `Checking${where}: ${command}`;
 }
 

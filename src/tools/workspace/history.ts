@@ -84,7 +84,7 @@ export class History {
     const { folder, store } = this.at;
     const tree = await this.scan();
     const start = this.save(tree, "before a transaction");
-    return this.#pledged(start, async (name) => {
+    return this.pledged(start, async (name) => {
       const held = await hold(folder, store, tree, join(this.#held, name));
       try {
         return await work(start);
@@ -118,11 +118,11 @@ export class History {
 
   /** Turns the folder from the state `now` into `target`, which is the checkpoint `id`. */
   async move(now: Tree, target: Tree, id: string): Promise<void> {
-    await this.#alone(() => this.#pledged(id, () => restore(this.at.folder, this.at.store, now, target)));
+    await this.#alone(() => this.pledged(id, () => restore(this.at.folder, this.at.store, now, target)));
   }
 
   /** If the process dies during `work`, the next one to use the folder brings it to the checkpoint `id`. */
-  async #pledged<T>(id: string, work: (name: string) => Promise<T>): Promise<T> {
+  async pledged<T>(id: string, work: (name: string) => Promise<T>): Promise<T> {
     const name = randomUUID();
     const file = join(this.#pledges, name);
     const unlock = lockFile(join(this.#pledgeLocks, name));
@@ -198,7 +198,7 @@ export class History {
     const found = this.save(storable, "found after a kill");
     // So that what is restored here does not pass for a later edit, if this process is killed too.
     touch(file);
-    await this.#pledged(id, () => restore(folder, store, from, to));
+    await this.pledged(id, () => restore(folder, store, from, to));
     const note = stay.length > 0 ? ` Not undone: ${stay.join(", ")}.` : "";
     process.emitWarning(
       `Work in ${folder} was cut off, so it was brought to the checkpoint ${id}. The checkpoint ${found} holds what was there.${note}`,

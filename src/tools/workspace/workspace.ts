@@ -14,6 +14,7 @@ import { git } from "./git.ts";
 import { History } from "./history.ts";
 import { checkOut, dependenciesOf, storeFor } from "./places.ts";
 import { type Change, changesOf, differences, type Path, type Tree } from "./tree.ts";
+import { type Variants, variantsOf } from "./variant.ts";
 
 export interface WorkspaceOptions {
   /** What must pass before a merge is accepted, and what a plan's steps must not break. */
@@ -58,6 +59,8 @@ interface Forked {
 /** The keys of what a plan needs of a workspace, and users do not. */
 export const failing: unique symbol = Symbol("failing");
 export const tampered: unique symbol = Symbol("tampered");
+/** The key of what a proof needs. */
+export const variants: unique symbol = Symbol("variants");
 
 /** How often a merge starts again because the shared folder was edited directly while its checks ran. */
 const mergeTries = 3;
@@ -122,6 +125,10 @@ export class Workspace implements AsyncDisposable {
   /** A failure for each protected path that has changed since a checkpoint. */
   async [tampered](since: string): Promise<Failure[]> {
     return this.#options.protect?.length ? this.#guard(await this.changes(since)) : [];
+  }
+
+  [variants](since: string): Promise<Variants> {
+    return variantsOf(this.#history, since);
   }
 
   /**
