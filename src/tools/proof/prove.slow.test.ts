@@ -36,7 +36,7 @@ async function project(files: Texts, open = confined, prepare = "true") {
 const alsoPasses = /also passes/;
 const onlyNew = /only because/;
 
-describe.each([confined, unconfined])("$name", (open) => {
+describe.each(Object.entries({ confined, unconfined }))("%s", (_, open) => {
   test("JavaScript", async () => {
     const [wrong, right] = ["-", "+"].map((sign) => `exports.add = (a, b) => a ${sign} b;\n`) as [string, string];
     const helper = "exports.twice = (a) => 2 * a;\n";

@@ -16,7 +16,7 @@ export interface TestText {
 const start =
   /^\s*(?:(?:async\s+)?def\s+(test\w*)|func\s+(?:\(.*?\)\s*)?((?:Test|Fuzz|Example)\w*)|(?:pub\s+)?(?:async\s+)?fn\s+(\w+))|(?<![\w.])[xf]?(?:it|test|describe|t\.test|t\.Run)(?:\.\w+)*\(\s*(["'`])(.+?)\4/;
 const assertion =
-  /\b(?:debug_)?assert\w*|\bexpect\s*\(|\.should\b|\braises\b|\brequire\.[A-Z]|\bt\.(?:Error|Fatal|Fail|equal|same|ok|is|match|throws|deepEqual|strictSame|not)\w*\(/g;
+  /\b(?:debug_)?assert\w*|\bexpect\s*\(|\.should\b|\braises?\b|\bthrow\b|\bexit[ (]|\brequire\.[A-Z]|\bt\.(?:Error|Fatal|Fail|equal|same|ok|is|match|throws|deepEqual|strictSame|not)\w*\(/g;
 const skip =
   /\b(?:skip|skipif|skipIf|skipUnless|skipTest|SkipTest|importorskip|xfail|expectedFailure)\b(?!\s*:\s*false)|\.(?:todo|fails|failing)\b|\bx(?:it|test|describe)\(|\bt\.Skip|#\[(?:ignore|should_panic|cfg\((?!test\)))|\/\/go:build|__test__|(?:^|[{;])\s*return\s*(?:[;}]|$)|^\s*except\b|\bcatch\s*[({]|\bif\s*\(?(?:false|False|0)\b/gm;
 const mark = /#\[(?:\w+::)*test\b|@Test\b/g;
@@ -31,7 +31,7 @@ const squeezed = (text: string): string => text.replace(/[\s,;'"`()]/g, "");
 function codeLines(text: string): string[] {
   return text
     .replace(/^\s*\/\*[\s\S]*?\*\//gm, "")
-    .replace(/^\s*(?:import|from|use)\b[^\n({]*(?:\([^)]*\)|\{[^}]*\})?.*|^.*= require\(.*/gm, "")
+    .replace(/^\s*(?:import|from|use)\b[^\n({;]*(?:\([^)]*\)|\{[^}]*\})?[^;\n]*;?|^[^;\n]*= require\([^;\n]*;?/gm, "")
     .split(/\r?\n/)
     .filter((line) => !/^\s*(\/\/(?!go:build)|#(?!!?\[)|$)/.test(line));
 }
