@@ -109,7 +109,7 @@ describe("act", () => {
   test.each([
     [{ code: "this.jobs.finish(7)" }, /Write just finish\(/],
     [{ text: "It is 7." }, /finish\(value\), where value is number/],
-    [{ calls: [{ name: "find", input: { id: "a" } }] }, /await this\.find\("a"\)/],
+    [{ calls: [{ name: "find", input: { order: "a" } }] }, /await this\.find\("a"\)/],
     [
       { calls: [{ name: "run", input: '{"code": "this.orders.length = 0' }], finish: "length" as const },
       /output limit/,
@@ -128,7 +128,7 @@ describe("act", () => {
   });
 
   test("scattered slips do not end a call, and a run of them does", async () => {
-    const scattered = scripted((_, turn) => (turn === 20 ? "finish(1)" : turn % 3 ? { text: "Hm." } : "1"));
+    const scattered = scripted((_, turn) => (turn === 20 ? "finish(1)" : turn % 3 ? { text: "Hm." } : `${turn}`));
     expect(await new Shop({ model: scattered, check: false }).compute()).toBe(1);
     await expect(new Shop({ model: scripted(() => ({ text: "Hm." })) }).compute()).rejects.toMatchObject({
       code: "invalid",

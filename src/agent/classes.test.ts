@@ -18,7 +18,7 @@ const forgeries = [
 
 describe.each(modes)("with sandbox: %s", (sandbox) => {
   test("no look-alike passes for an instance, as a result or as an argument", async () => {
-    const cells = forgeries.flatMap((forgery) => [`this.bank(${forgery})`, `finish(${forgery})`]);
+    const cells = forgeries.flatMap((forgery, at) => [`this.bank(${forgery})`, `finish(${forgery})`, `${at}`]);
     const model = scripted(...cells, "this.bank(new Money(2)); finish(new Money(3).plus(Money.zero()))");
     const cashier = new Cashier({ model, sandbox, check: false });
     expect(await cashier.total()).toStrictEqual(new Money(3));

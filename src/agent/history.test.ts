@@ -31,7 +31,7 @@ describe("context over time", () => {
     const reply = ({ tools }: { tools: readonly unknown[] }) => {
       if (tools.length === 0) return "What happened so far.";
       if (cells++ === 0) return 'this.balance = 42; job = this.jobs.start("build", () => this.gates.wait("never"))';
-      return cells < 12 ? '"x".repeat(2000)' : 'job.cancel(); finish("")';
+      return cells < 12 ? `"x".repeat(2000 + ${cells})` : 'job.cancel(); finish("")';
     };
     const model = scripted(Array(30).fill(reply), { contextTokens: 4000 });
     await new Bank({ model, check: false }).work("the task");

@@ -1,3 +1,4 @@
+import { jsonEnd } from "../values/json-end.ts";
 import type { ReplyPart, ToolCallPart } from "../values/message.ts";
 import { clip } from "../values/text.ts";
 import { notes, runTool } from "./wording.ts";
@@ -14,7 +15,7 @@ async function looseJson(text: string): Promise<unknown> {
   try {
     return JSON.parse(text);
   } catch {
-    if (!/^[{[][\s\S]*[}\]]$/.test(text)) return undefined;
+    if (!/^[{[]/.test(text) || jsonEnd(text, 0) !== text.length) return undefined;
   }
   const { jsonrepair } = await import("jsonrepair");
   try {
@@ -40,7 +41,7 @@ export function readCalls(
   asCode: CallAsCode,
 ): Promise<WrittenCell[]> {
   const calls = reply.parts.filter((part) => part.type === "call");
-  return Promise.all(calls.map((call) => readCall(call, asCode, reply.finish === "length")));
+  return Promise.all(calls.map((call) => readCall(call, asCode, reply.finish !== "stop")));
 }
 
 /** The fenced blocks of TypeScript or JavaScript in a reply. */
@@ -58,14 +59,18 @@ export async function valuesIn(text: string, takesText: boolean): Promise<unknow
   // Text is taken as it stands. Only `null` is more likely to be meant as a value.
   if (takesText) return bare === "null" ? [null, bare] : [bare];
   const word = bare.replace(/^[*`'"]+|[*`'".]+$/g, "");
-  const values = [await looseJson(bare), await looseJson(word.toLowerCase()), ...(/\n/.test(word) ? [] : [word])];
+  const values = [
+    await looseJson(bare),
+    await looseJson(word.toLowerCase()),
+    ...(/\n/.test(word) ? [] : [word, word.toLowerCase()]),
+  ];
   const { value } = Object(values[0]);
   return [...values, value].filter((one) => one !== undefined);
 }
 
 async function readCall({ id, name, input }: ToolCallPart, asCode: CallAsCode, cutOff: boolean): Promise<WrittenCell> {
   const text = input.trim();
-  if (cutOff && !isJson(text)) return { id, problem: notes.cutOff };
+  if (cutOff) return { id, problem: notes.cutOff };
   const parsed = await looseJson(text);
   const args = typeof parsed === "object" && parsed !== null ? (parsed as Record<string, unknown>) : undefined;
   if (name !== runTool.name) {
@@ -77,15 +82,6 @@ async function readCall({ id, name, input }: ToolCallPart, asCode: CallAsCode, c
   const bare = typeof parsed === "string" ? parsed : text.startsWith("{") ? undefined : text;
   const code = args ? (args.code ?? (others.length === 0 ? only : undefined)) : bare;
   return typeof code === "string" && code.trim() ? { id, code: unfenced(code) } : { id, problem: notes.brokenInput };
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function builtInCall(name: string, args: Record<string, unknown>): ReturnType<CallAsCode> {
@@ -101,10 +97,17 @@ function builtInCall(name: string, args: Record<string, unknown>): ReturnType<Ca
 /** The candidates for the value in an answer to `predict`, likeliest first. */
 export async function readAnswer(parts: readonly ReplyPart[]): Promise<unknown[]> {
   const text = unfenced(replyText(parts).replace(/^\s*<think>[\s\S]*?<\/think>/, "")).trim();
-  const parsed = (await looseJson(text)) ?? (await looseJson(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1)));
+  const parsed = (await looseJson(text)) ?? (await looseJson(objectIn(text)));
   if (parsed === undefined) return [];
   const wrapped = typeof parsed === "object" && parsed !== null && "value" in parsed;
   return wrapped ? [parsed.value, parsed] : [parsed];
+}
+
+/** The object in a sentence. One that is part of something unfinished does not count. */
+function objectIn(text: string): string {
+  const start = text.search(/\{|\[\s*\{/);
+  const end = start < 0 ? undefined : jsonEnd(text, start);
+  return end === undefined ? "" : text.slice(start, end);
 }
 
 const codeStart = /"code"\s*:\s*"/;

@@ -124,7 +124,7 @@ describe("record and replay", () => {
   test.each([
     ["", /JSON/],
     ["null", /cannot be replayed.*must be an object, not null/],
-    ['{"version":2}', /format 2.*Upgrade Lacuna/],
+    ['{"version":3}', /format 3.*Upgrade Lacuna/],
     [
       '{"version":1,"turns":[{"request":[],"reply":{"parts":[{"type":"text"}],"finish":"stop","usage":{}}}]}',
       /turns\[0\].reply.parts\[0\].text must be a string/,

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { Teller } from "./fixtures/v1/teller.ts";
 import { copyOf, expectNewerRefused, fixture } from "./support.ts";
 
-// A replay finds each request by its text. So this also fails when a prompt changes, as users' recordings then do.
+// Its prompts have the first release's wording.
 test("a recording of format 1 replays a predict and an act", async () => {
   await using teller = new Teller({ model: replay(fixture("recording.json")) });
   expect(await teller.total([3, 4])).toBe(17);

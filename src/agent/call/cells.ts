@@ -153,7 +153,11 @@ export class Cells {
     const [value] = fitting.length > 0 || !type.takesText ? fitting : values.slice(-1);
     if (value === undefined) return notes.prose(type.text);
     this.#failure.reason = undefined;
-    const { output } = await this.#finish(value, () => "");
+    // The work that earlier cells did not await comes to light only when a cell finishes.
+    const last =
+      this.#leftovers.size > 0 && !this.names().includes("finish") ? this.#executor.run("finish()") : undefined;
+    if (last) await untilAborted(last.outcome, this.#call.signal);
+    const { output } = await this.#finish(value, () => last?.takeOutput() ?? "");
     return this.#result ?? output;
   }
 

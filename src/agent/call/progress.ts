@@ -7,7 +7,7 @@ import { isService } from "../session/fields.ts";
 import type { Call } from "./call.ts";
 
 /** A call ends when this many turns in a row have brought nothing new, but not before `fewestTurns`. */
-const mostIdleTurns = 8;
+const mostIdleTurns = 7;
 const fewestTurns = 10;
 /** The model is told from this many on. */
 const idleTurnsToRemark = 2;
@@ -16,8 +16,8 @@ const comments = /(?<=^|[\s;])\/\/.*|^\s*\/\*[\s\S]*?\*\/|\s/gm;
 type Owner = Pick<Call, "name" | "model" | "place" | "task">;
 
 /**
- * Ends a call that goes round in circles. A cell makes progress if it runs without a fault and its code or output is new,
- * or if it leaves the agent's fields or the values in a state that they have not been in.
+ * Ends a call that goes round in circles. A cell makes progress if its code or output is new, if it meets a new fault, or
+ * if it leaves the agent's fields or the values in a state that they have not been in.
  */
 export class Progress {
   readonly #seen = new Set<string>();
@@ -26,8 +26,7 @@ export class Progress {
   #turns = 0;
   #idleTurns = 0;
   #hasMoved = false;
-  /** The output of this turn's last cell, if the model has seen its like before. */
-  #repeated: string | undefined;
+  #lastOutput = "";
 
   constructor(call: Owner) {
     this.#call = call;
@@ -37,9 +36,9 @@ export class Progress {
   note(code: string, { status, output }: CellReport): string[] {
     const isFault = status !== "ok" && status !== "running";
     const isNew = this.#isNew(isFault ? kindOfFault(output) : `${code.replace(comments, "")}\0${output}`);
-    this.#repeated = isNew ? undefined : output;
-    this.#hasMoved ||= isNew ? !isFault : status !== "refused" && this.#hasChanged();
-    const isStuck = !isNew && !this.#hasMoved && this.#idleTurns + 1 >= idleTurnsToRemark;
+    this.#lastOutput = output;
+    this.#hasMoved ||= isNew || (status !== "refused" && this.#hasChanged());
+    const isStuck = !this.#hasMoved && this.#idleTurns + 1 >= idleTurnsToRemark;
     return isStuck ? [remarks.repeated(this.#call.task.result.text)] : [];
   }
 
@@ -48,15 +47,13 @@ export class Progress {
     this.#hasMoved = true;
   }
 
-  /** Throws if the call is to end. A fault that the model has not met before always gets it one more turn. */
+  /** Throws if the call is to end. */
   endTurn(): void {
     this.#idleTurns = this.#hasMoved ? 0 : this.#idleTurns + 1;
-    const repeated = this.#repeated;
     this.#hasMoved = false;
-    this.#repeated = undefined;
-    if (++this.#turns < fewestTurns || this.#idleTurns < mostIdleTurns || repeated === undefined) return;
+    if (++this.#turns < fewestTurns || this.#idleTurns < mostIdleTurns) return;
     const who = `${this.#call.name}: ${this.#call.model.id}`;
-    const last = clip(repeated, 500) || "no output";
+    const last = clip(this.#lastOutput, 500) || "no output";
     throw new LacunaError("limit", `${who} made no progress in ${this.#idleTurns} turns. Its last cell gave: ${last}`);
   }
 

@@ -81,7 +81,7 @@ describe("a cell that would certainly go wrong is refused", () => {
 
   test("with the cell's own line", async () => {
     expect(await refusalOf("// 🙂\r\nconst n = 1;\r\n  say(order.totl);")).toBe(
-      "Line 3: `order` (Order) has no member `totl`. Did you mean `total`?\n  say(order.totl);",
+      "Line 3: `order` (Order) has no member `totl`. Did you mean `total`?\n  say(order.totl);\nIf the cell is right after all, send it unchanged to run it anyway.",
     );
   });
 

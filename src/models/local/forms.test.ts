@@ -22,7 +22,7 @@ test("a streamed call is never taken back, and reads as what was written", () =>
     for (const character of writeCall(options, name, { [key]: value })) {
       reply += character;
       const { text, stopped } = untilStop(reply, form.stop ? [form.stop] : []);
-      const { content } = form.read(text, stopped);
+      const content = form.read(text, stopped).call?.input ?? "";
       expect(content.slice(0, seen.length)).toBe(seen);
       seen = content;
     }
@@ -34,16 +34,36 @@ test("a streamed call is never taken back, and reads as what was written", () =>
 test("a model held to a code block can still reply without a call", () => {
   const form = formOf(run);
   const { text, stopped } = untilStop(`${form.opening}\`\`\``, [form.stop!]);
-  expect([stopped, form.read(text, true)]).toEqual([true, { content: "" }]);
-  expect(form.read(`${form.opening}// Waiting.`, true)).toEqual({ content: "// Waiting." });
-  expect(form.read(`${form.opening}// Go.\ngo()`, true).tool).toBe("run");
+  expect([stopped, form.read(text, true)]).toEqual([true, { text: "" }]);
+  expect(form.read(`${form.opening}// Waiting.`, true)).toEqual({ text: "// Waiting." });
+  expect(form.read(`${form.opening}// Go.\ngo()`, true).call?.tool).toBe("run");
 });
 
 test("a cell that was cut off does not look complete", () => {
-  expect(() => JSON.parse(formOf(run).read("```js\nremove(a", false).content)).toThrow();
+  expect(() => JSON.parse(formOf(run).read("```js\nremove(a", false).call.input)).toThrow();
 });
 
 test("an image is refused, not dropped", () => {
   const options = { prompt: [{ role: "user", content: [{ type: "file", mediaType: "image/png", data: "" }] }] } as any;
   expect(() => historyOf(options, formOf(options))).toThrow(expect.objectContaining({ code: "unsupported" }));
+});
+
+test.each([
+  ["Here it is:\n```js\nfunction f() {\n  console.log(this.x);\n}\n```\nEnjoy.", undefined],
+  ["I will look.\n```js\nawait this.find(1)\n```\nIt gave 3.", "await this.find(1)"],
+  ["```ts\nconsole.log(6 * 7)\n```", "console.log(6 * 7)"],
+])("where text can be the result, only code that is meant to run is a cell: %j", (reply, code) => {
+  const form = formOf({ ...run, providerOptions: { lacuna: { takesText: true } } });
+  let [sofar, streamed] = ["", ""];
+  for (const character of reply) {
+    sofar += character;
+    if (form.isComplete(sofar)) break;
+    const { text } = form.read(sofar, false);
+    expect(text.startsWith(streamed)).toBe(true);
+    streamed = text;
+  }
+  const { text, call } = form.read(sofar, true);
+  expect(text.startsWith(streamed)).toBe(true);
+  expect(text).toBe(code ? reply.slice(0, reply.indexOf("```")) : reply);
+  expect(call && JSON.parse(call.input).code).toBe(code);
 });
