@@ -44,7 +44,10 @@ export class Coder extends Agent {
   readonly #environment: Environment;
   readonly #ownsEnvironment: boolean;
   readonly #tell: Trial["tell"];
-  /** The context blocks that hold the project's instructions. */
+  /**
+   * The context blocks that hold the project's instructions.
+   * @transient
+   */
   readonly #instructions = new Set<string>();
   /** @transient */
   #work: WorkOptions | undefined;

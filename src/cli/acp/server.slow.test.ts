@@ -3,7 +3,7 @@ import { Readable, Writable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { client, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import { expect, test } from "vitest";
-import { check, finish, mend, project } from "../../../test/support/code.ts";
+import { check, finish, mend, png, project } from "../../../test/support/code.ts";
 
 async function editor(
   { start, folder: cwd }: Awaited<ReturnType<typeof project>>,
@@ -72,4 +72,16 @@ test("a cancel, a limit and a failure each end only their prompt, and the editor
     "end_turn",
     expect.stringContaining("Echo: hi"),
   ]);
+});
+
+test("an editor sends a picture, and refuses a plan", async () => {
+  const place = await project([{ code: `finish([{ goal: "Mend a.txt", post: ["${check}"] }])` }]);
+  const { agent, open, said, asked } = await editor(place, [], ["reject"]);
+  const picture = { type: "image", mimeType: "image/png", data: png.toString("base64") } as const;
+  await agent.request("session/prompt", {
+    sessionId: await open(),
+    prompt: [{ type: "text", text: "/plan Mend it" }, picture],
+  });
+  expect([asked.length, said("agent_message")]).toEqual([1, "The plan was refused, so none of it ran."]);
+  expect(JSON.stringify(place.provider.requests[0]!.body)).toContain(picture.data);
 });

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { Readable, Writable } from "node:stream";
 import type { AgentContext, NewSessionRequest, SessionInfo } from "@agentclientprotocol/sdk";
@@ -7,18 +8,22 @@ import { openStore } from "../../log/stores/index.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { onAbort } from "../../values/signal.ts";
 import { head } from "../../values/text.ts";
-import { type CoderFlags, checkCoderFlags, modelOf } from "../code/flags.ts";
+import { newSession } from "../code/conversation.ts";
+import { checkCoderFlags, type GivenFlags, modelOf } from "../code/flags.ts";
 import { storeOf } from "../code/place.ts";
 import { requestsIn } from "../code/requests.ts";
-import { newSession } from "../code/start.ts";
+import { settingsPath, settled } from "../code/settings.ts";
 import { interruption } from "../usage.ts";
 import { EditorSession } from "./session.ts";
 
 const mostListed = 100;
+/** Commands that the user ran may come before the first request. */
+const firstEvents = 20;
 
-export async function serve(flags: CoderFlags, version: string): Promise<void> {
+export async function serve(flags: GivenFlags, version: string): Promise<void> {
   checkCoderFlags(flags);
-  modelOf(flags);
+  const model = flags.model || process.env.LACUNA_MODEL;
+  if (!existsSync(settingsPath())) modelOf({ ...flags, model });
   const sdk = await import("@agentclientprotocol/sdk");
   const sessions = new Map<string, EditorSession>();
 
@@ -30,7 +35,12 @@ export async function serve(flags: CoderFlags, version: string): Promise<void> {
       throw sdk.RequestError[code === "invalid" ? "invalidParams" : "internalError"]({ code }, error.message);
     });
   const open = (id: string, { cwd, mcpServers }: NewSessionRequest, client: AgentContext): EditorSession => {
-    const session = new EditorSession({ folder: folderOf(cwd), session: id, flags }, mcpServers, client);
+    const folder = folderOf(cwd);
+    const { flags: inForce, warnings } = settled(folder, { ...flags, model });
+    for (const warning of warnings) console.error(warning);
+    // The editor's servers take the place of a remembered file.
+    if (mcpServers.length > 0 && !flags.mcp) delete inForce.mcp;
+    const session = new EditorSession({ folder, session: id, flags: inForce }, mcpServers, client);
     sessions.set(id, session);
     // After the response, so that the editor knows the session.
     setImmediate(() => session.offerCommands());
@@ -49,7 +59,7 @@ export async function serve(flags: CoderFlags, version: string): Promise<void> {
       agentInfo: { name: "lacuna", title: "Lacuna", version },
       agentCapabilities: {
         loadSession: true,
-        promptCapabilities: { embeddedContext: true },
+        promptCapabilities: { embeddedContext: true, image: true },
         mcpCapabilities: { http: true, sse: true },
         sessionCapabilities: { list: {}, close: {} },
       },
@@ -99,10 +109,10 @@ function folderOf(cwd: string): string {
   return realFolder(cwd, "cwd");
 }
 
-async function list(cwd: string, flags: CoderFlags): Promise<SessionInfo[]> {
+async function list(cwd: string, flags: GivenFlags): Promise<SessionInfo[]> {
   const store = await openStore(storeOf(folderOf(cwd), flags));
   const saved = (await store.list()).slice(0, mostListed).map(async ({ session, updated }) => {
-    const [first] = requestsIn((await store.read(session, 0, 1)) as LogEvent[]).done;
+    const [first] = requestsIn((await store.read(session, 0, firstEvents)) as LogEvent[]).done;
     const title = first && head(first.task.trim().split("\n")[0] ?? "", 100);
     return first ? [{ sessionId: session, cwd, title, updatedAt: new Date(updated).toISOString() }] : [];
   });

@@ -1,12 +1,24 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { AgentContext, ContentBlock, McpServer, SessionUpdate, StopReason } from "@agentclientprotocol/sdk";
+import type {
+  AgentContext,
+  ContentBlock,
+  McpServer,
+  PermissionOption,
+  SessionUpdate,
+  StopReason,
+  ToolCallUpdate,
+} from "@agentclientprotocol/sdk";
 import type { ApprovalRequest } from "../../agent/extend.ts";
+import type { Step } from "../../tools/plan/types.ts";
 import { LacunaError } from "../../values/errors.ts";
-import { Conversation, commands, type Front, type Setup } from "../code/conversation.ts";
-import { outcomeText, questionOf } from "../code/words.ts";
-import { chunk, Updates } from "./updates.ts";
+import { Image } from "../../values/media.ts";
+import { canRemember } from "../code/approvals.ts";
+import { type Command, commands } from "../code/commands.ts";
+import { Conversation, type Front, type Setup } from "../code/conversation.ts";
+import { outcomeText, planText, questionOf } from "../code/words.ts";
+import { chunk, fence, fenced, Updates } from "./updates.ts";
 
 /** A conversation as one editor sees it. */
 export class EditorSession {
@@ -31,14 +43,22 @@ export class EditorSession {
   }
 
   offerCommands(): Promise<void> {
-    const availableCommands = Object.entries(commands).map(([name, description]) => ({ name, description }));
+    const availableCommands = Object.entries<Command>(commands).map(([name, { does, takes }]) => ({
+      name,
+      description: does,
+      ...(takes && { input: { hint: takes } }),
+    }));
     return this.#tell([{ sessionUpdate: "available_commands_update", availableCommands }]);
   }
 
   async prompt(blocks: readonly ContentBlock[]): Promise<StopReason> {
     try {
-      const outcome = await this.conversation.submit(blocks.map(textOf).join("\n\n"));
-      await this.#tell([chunk("agent_message_chunk", outcomeText(outcome))]);
+      const images = blocks.flatMap((block) =>
+        block.type === "image" ? new Image(Buffer.from(block.data, "base64")) : [],
+      );
+      const outcome = await this.conversation.submit(blocks.map(textOf).join("\n\n"), images);
+      const text = outcome.type === "diff" ? fence(outcome.text, "diff") : outcomeText(outcome);
+      await this.#tell([chunk("agent_message_chunk", text)]);
       return "end_turn";
     } catch (error) {
       if (!(error instanceof LacunaError)) throw error;
@@ -56,17 +76,27 @@ export class EditorSession {
     );
   }
 
-  async #ask(request: ApprovalRequest): Promise<boolean> {
+  async #ask(request: ApprovalRequest): Promise<boolean | "always"> {
     const cell = request.method === "cell" ? this.#updates.nextCell : undefined;
+    const toolCall: ToolCallUpdate = cell
+      ? { toolCallId: cell }
+      : { toolCallId: request.id, title: questionOf(request), kind: "fetch" };
+    if (request.method === "plan") {
+      Object.assign(toolCall, { kind: "think", content: [fenced(planText(request.args[0] as Step[]))] });
+    }
+    const options: PermissionOption[] = [
+      { optionId: "allow", name: "Allow", kind: "allow_once" },
+      { optionId: "reject", name: "Reject", kind: "reject_once" },
+    ];
+    if (canRemember(request))
+      options.push({ optionId: "always", name: "Always allow in this project", kind: "allow_always" });
     const { outcome } = await this.#client.request("session/request_permission", {
       sessionId: this.#id,
-      toolCall: cell ? { toolCallId: cell } : { toolCallId: request.id, title: questionOf(request), kind: "fetch" },
-      options: [
-        { optionId: "allow", name: "Allow", kind: "allow_once" },
-        { optionId: "reject", name: "Reject", kind: "reject_once" },
-      ],
+      toolCall,
+      options,
     });
-    const allow = outcome.outcome === "selected" && outcome.optionId === "allow";
+    const allow =
+      outcome.outcome === "selected" && (outcome.optionId === "always" ? "always" : outcome.optionId === "allow");
     const status = allow ? "completed" : "failed";
     if (!cell) await this.#tell([{ sessionUpdate: "tool_call_update", toolCallId: request.id, status }]);
     return allow;
@@ -75,12 +105,13 @@ export class EditorSession {
 
 function textOf(block: ContentBlock): string {
   if (block.type === "text") return block.text;
+  if (block.type === "image") return "[A picture, which is in `images`.]";
   if (block.type === "resource_link") return `[${block.name}](${block.uri})`;
   if (block.type === "resource" && "text" in block.resource)
     return `From ${block.resource.uri}:\n${block.resource.text}`;
   throw new LacunaError(
     "unsupported",
-    `A prompt holds text and text files, not ${block.type}. Save it in the project, and name it.`,
+    `A prompt holds text, pictures and text files, not ${block.type}. Save it in the project, and name it.`,
   );
 }
 

@@ -3,8 +3,9 @@ import type { PlanEntry, SessionUpdate, ToolCallContent } from "@agentclientprot
 import { head } from "../../values/text.ts";
 import { codeIn } from "../code/cell-code.ts";
 import type { CodeEvent } from "../code/conversation.ts";
-import { markOf, summaryOf } from "../code/requests.ts";
-import { checkText } from "../code/words.ts";
+import { summaryOf, typedFor } from "../code/requests.ts";
+import { SideCalls } from "../code/side-calls.ts";
+import { addressText, checkText } from "../code/words.ts";
 
 type Chunk = "user_message_chunk" | "agent_message_chunk" | "agent_thought_chunk";
 
@@ -17,9 +18,13 @@ export const chunk = (sessionUpdate: Chunk, text: string): SessionUpdate => ({
 });
 
 /** Editors read Markdown, so the fence is longer than any in the text. */
+export function fence(text: string, language = ""): string {
+  const marks = "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
+  return `${marks}${language}\n${text}\n${marks}`;
+}
+
 export function fenced(text: string, language = ""): ToolCallContent {
-  const fence = "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
-  return { type: "content", content: { type: "text", text: `${fence}${language}\n${text}\n${fence}` } };
+  return { type: "content", content: { type: "text", text: fence(text, language) } };
 }
 
 const titleOf = (text: string): string => head(text.trim().split("\n")[0] ?? "", 100) || "Run a cell";
@@ -40,8 +45,9 @@ function ended(toolCallId: string, ok: boolean, content?: ToolCallContent[]): Se
 /** Turns one conversation's events into an editor's updates. */
 export class Updates {
   readonly #folder: string;
-  /** By the provider's id, which it may use again in a later reply. */
-  readonly #cells = new Map<string, { id: string; code: string }>();
+  /** By call and the provider's id, which it may use again in a later reply. */
+  readonly #cells = new Map<string, { id: string; code: string; hasStarted?: true }>();
+  readonly #side = new SideCalls();
   readonly #jobs = new Map<number, string>();
   readonly #messages = new Set<string>();
   #check: string | undefined;
@@ -52,24 +58,27 @@ export class Updates {
 
   /** The tool call of the cell that is next to run. */
   get nextCell(): string | undefined {
-    return [...this.#cells.values()][0]?.id;
+    return [...this.#cells.values()].find(({ hasStarted }) => !hasStarted)?.id;
   }
 
   /** For an event from the log, which has no streamed text, and whose messages the editor has not just sent. */
   replayed(event: CodeEvent): SessionUpdate[] {
     if (event.type === "message" && !this.#messages.has(event.id)) {
       this.#messages.add(event.id);
-      const kind = markOf(event.id)?.kind ?? "request";
-      return [chunk("user_message_chunk", kind === "request" ? event.text : `/${kind}`)];
+      const typed = typedFor(event);
+      return typed ? [chunk("user_message_chunk", typed)] : [];
     }
-    const parts = event.type === "reply" && !event.aside ? event.parts : [];
+    const parts = event.type === "reply" && !event.aside && !this.#side.has(event) ? event.parts : [];
     const summary = event.type === "call.end" && summaryOf(event);
     const texts = [...parts.flatMap((part) => (part.type === "text" ? part.text : [])), ...(summary ? [summary] : [])];
     return [...texts.map((text) => chunk("agent_message_chunk", text)), ...this.live(event)];
   }
 
   live(event: CodeEvent): SessionUpdate[] {
+    if (this.#side.has(event) && ["text", "reasoning", "call.end"].includes(event.type)) return [];
     switch (event.type) {
+      case "address":
+        return [chunk("agent_message_chunk", `${addressText(event.address)}\n\n`)];
       case "text":
         return [chunk("agent_message_chunk", event.text)];
       case "say":
@@ -80,7 +89,7 @@ export class Updates {
         return event.parts.flatMap((part, index) => {
           if (part.type !== "call") return [];
           const [id, code] = [`cell-${event.seq}-${index}`, codeIn(part.input)];
-          this.#cells.set(part.id, { id, code });
+          this.#cells.set(event.callId + part.id, { id, code });
           return {
             ...started(id, titleOf(code)),
             status: "pending",
@@ -89,12 +98,13 @@ export class Updates {
           };
         });
       case "cell.start": {
-        const toolCallId = this.#cells.get(event.id)?.id;
-        return toolCallId ? [{ sessionUpdate: "tool_call_update", toolCallId, status: "in_progress" }] : [];
+        const cell = this.#cells.get(event.callId + event.id);
+        if (cell) cell.hasStarted = true;
+        return cell ? [{ sessionUpdate: "tool_call_update", toolCallId: cell.id, status: "in_progress" }] : [];
       }
       case "cell.end": {
-        const cell = this.#cells.get(event.id);
-        this.#cells.delete(event.id);
+        const cell = this.#cells.get(event.callId + event.id);
+        this.#cells.delete(event.callId + event.id);
         const ok = ["ok", "finished", "running"].includes(event.status);
         return cell ? [ended(cell.id, ok, [fenced(cell.code, "ts"), fenced(event.output)])] : [];
       }

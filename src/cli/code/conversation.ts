@@ -1,44 +1,60 @@
-import type { ApprovalRequest, Middleware } from "../../agent/extend.ts";
-import { Coder, type CoderOptions, type CoderProgress, type CoderResult } from "../../coder/index.ts";
+import { type ApprovalRequest, withOptions } from "../../agent/extend.ts";
+import type { Coder, CoderOptions, CoderProgress, CoderResult } from "../../coder/index.ts";
+import { local } from "../../environment/local.ts";
 import type { AgentEvent, LogEvent } from "../../log/events.ts";
+import { resolveModel } from "../../models/index.ts";
+import { Shell } from "../../tools/shell/shell.ts";
 import type { Change } from "../../tools/workspace/tree.ts";
 import type { Workspace } from "../../tools/workspace/workspace.ts";
-import { LacunaError } from "../../values/errors.ts";
+import { LacunaError, messageOf } from "../../values/errors.ts";
+import { Image } from "../../values/media.ts";
 import { untilAborted } from "../../values/signal.ts";
-import { ConnectedCoder } from "./connected.ts";
+import { clip } from "../../values/text.ts";
+import { ConnectedCoder, WebCoder } from "./agents.ts";
+import { Approvals, type Ask } from "./approvals.ts";
+import { commandIn } from "./commands.ts";
 import type { CoderFlags } from "./flags.ts";
-import { placeOf, storeOf } from "./place.ts";
+import { placeOf, storeOf, usersVariables } from "./place.ts";
 import { baselineOf, idOf, type Request, requestsIn } from "./requests.ts";
+import { forget, remembered, rememberModel, settingsPath } from "./settings.ts";
 
-export type CodeEvent = AgentEvent | CoderProgress;
+export type CodeEvent = AgentEvent | CoderProgress | { type: "address"; address: string };
 
 export interface Setup {
   folder: string;
   session: string;
+  /** `/model` and approvals change them, so that a conversation which follows `/clear` keeps those. */
   flags: CoderFlags;
+  /** About settings that were passed over. */
+  warnings?: string[];
+}
+
+export function newSession(): string {
+  return `code-${crypto.randomUUID().slice(0, 8)}`;
 }
 
 /** The terminal, an editor or a pipe. */
 export interface Front {
   show(event: CodeEvent): void;
-  /** `method` is `cell` or `network.connect`. */
-  approve(request: ApprovalRequest): Promise<boolean | { approved: false; reason: string }>;
+  approve: Ask;
   /** Whether a person is there, to be asked about each host. */
   isAttended: boolean;
 }
 
-export const commands = {
-  undo: "put the files back as they were before the last request",
-  redo: "take back the last /undo",
-  continue: "go on with a request that was interrupted",
-};
+/** What a command has to say. A `diff` is a unified one. */
+export type Told = { type: "notice" | "diff" | "output"; text: string };
 
-export type Outcome = ({ type: "result" } & CoderResult) | { type: "undo" | "redo"; changes: Change[] };
+export type Outcome = ({ type: "result" } & CoderResult) | { type: "undo" | "redo"; changes: Change[] } | Told;
+
+const notice = (text: string): Told => ({ type: "notice", text });
 
 /** A `Coder` and its saved session, for any front. */
 export class Conversation {
   readonly coder: Coder;
+  readonly #folder: string;
   readonly #flags: CoderFlags;
+  readonly #front: Front;
+  readonly #approvals: Approvals;
   readonly #workspace: Workspace | undefined;
   readonly #environment: AsyncDisposable;
   #running: { controller: AbortController; ended: Promise<unknown> } | undefined;
@@ -46,8 +62,10 @@ export class Conversation {
   #early: (() => Promise<void>)[] | undefined = [];
 
   constructor({ folder, session, flags }: Setup, front: Front) {
-    const approve: Front["approve"] = (request) =>
+    const ask: Ask = (request) =>
       untilAborted(front.approve(request), this.#running?.controller.signal).catch(() => false);
+    const approvals = new Approvals(folder, flags, ask, front.isAttended);
+    const { approve, middleware } = approvals;
     const allows = async (request: ApprovalRequest): Promise<boolean> => (await approve(request)) === true;
     const { environment, workspace } = placeOf(folder, flags, front.isAttended ? allows : undefined);
     const { model, turns, seconds, tokens, usd, plan } = flags;
@@ -57,7 +75,7 @@ export class Conversation {
       // A plan is many calls, and limits hold for each alone.
       budget: plan ? { tokens, usd } : undefined,
       sandbox: flags.env === "sandbox" || undefined,
-      middleware: flags.confirm ? confirming(approve) : [],
+      middleware,
       onProgress: (progress) => front.show(progress),
       onEvent: async (event) => {
         front.show(event);
@@ -67,7 +85,10 @@ export class Conversation {
         await Promise.all(early.map((send) => send()));
       },
     };
-    this.coder = flags.mcp ? new ConnectedCoder(options, flags.mcp) : new Coder(options);
+    this.coder = flags.mcp ? new ConnectedCoder(options, flags, flags.mcp) : new WebCoder(options, flags);
+    this.#folder = folder;
+    this.#front = front;
+    this.#approvals = approvals;
     this.#flags = flags;
     this.#workspace = workspace;
     this.#environment = environment;
@@ -77,6 +98,10 @@ export class Conversation {
     return this.#running !== undefined;
   }
 
+  get model(): string | undefined {
+    return this.#flags.model;
+  }
+
   log(): Promise<LogEvent[]> {
     return this.coder.events.find();
   }
@@ -84,14 +109,31 @@ export class Conversation {
   /** The last request, if it was cut off. */
   async unfinished(): Promise<Request | undefined> {
     const last = requestsIn(await this.log()).done.at(-1);
-    return last?.finished ? undefined : last;
+    return last?.finished || last?.isRefused ? undefined : last;
   }
 
   /** Carries out a task, or one of the `commands`. */
-  async submit(text: string): Promise<Outcome> {
+  submit(text: string, images: Image[] = []): Promise<Outcome> {
+    return this.#alone((signal) => withOptions({ model: this.model }, () => this.#perform(text, images, signal)));
+  }
+
+  /** Runs the user's own command as their shell would, unconfined. Unless it `isPrivate`, the model is told of it. */
+  runCommand(command: string, isPrivate: boolean): Promise<Outcome> {
+    return this.#alone(async (signal) => {
+      await using environment = local({ workspace: this.#folder, env: usersVariables() });
+      await using shell = new Shell({ environment });
+      const { code, output, stopped } = await shell.run(command, { seconds: 3600, signal });
+      const text = [output.trimEnd(), stopped, code !== 0 && `Exit code ${code}.`].filter(Boolean).join("\n");
+      const told = `I ran this myself, outside your sandbox. It is no request.\n$ ${command}\n${clip(text, 20_000)}`;
+      if (!isPrivate) await this.coder.send(told, { id: idOf({ kind: "shell", command }) });
+      return { type: "output", text: text || "(no output)" };
+    });
+  }
+
+  async #alone(work: (signal: AbortSignal) => Promise<Outcome>): Promise<Outcome> {
     if (this.#running) throw new LacunaError("busy", "A request is still running. Interrupt it first.");
     const controller = new AbortController();
-    const ended = this.#perform(text, controller.signal);
+    const ended = work(controller.signal);
     this.#running = { controller, ended: ended.catch(() => {}) };
     try {
       return await ended;
@@ -119,23 +161,101 @@ export class Conversation {
     await this.coder[Symbol.asyncDispose]().finally(() => this.#environment[Symbol.asyncDispose]());
   }
 
-  async #perform(text: string, signal: AbortSignal): Promise<Outcome> {
-    const command = text.trim();
-    if (command === "/undo" || command === "/redo") return this.#travel(command === "/undo" ? "undo" : "redo");
+  async #perform(text: string, images: Image[], signal: AbortSignal): Promise<Outcome> {
+    const { name, argument = "" } = commandIn(text) ?? {};
     const { check, plan } = this.#flags;
-    const request =
-      command === "/continue"
-        ? await this.unfinished()
-        : { task: text, check, plan, key: idOf({ kind: "request", check, plan }) };
-    if (!request) throw new LacunaError("invalid", "There is no unfinished request to go on with. Give a new task.");
-    const since = baselineOf(requestsIn(await this.log()), request.key);
-    const options = { since, key: request.key, check: check ?? request.check, plan: request.plan, signal };
-    return { type: "result", ...(await this.coder.work(request.task, options)) };
+    const fresh = (task: string, plan: boolean | undefined): Promise<Outcome> =>
+      this.#work({ task, check, plan, key: idOf({ kind: "request", check, plan }) }, images, signal);
+    switch (name) {
+      case undefined:
+        return fresh(text, plan);
+      case "plan":
+        if (!argument) throw new LacunaError("invalid", "Give the task too, as in: /plan Split the parser in two");
+        this.#checkpoints(name);
+        return fresh(argument, true);
+      case "continue": {
+        const request = await this.unfinished();
+        if (!request)
+          throw new LacunaError("invalid", "There is no unfinished request to go on with. Give a new task.");
+        return this.#work(request, await this.#imagesOf(request), signal);
+      }
+      case "undo":
+      case "redo":
+        return this.#travel(name);
+      case "diff": {
+        const workspace = this.#checkpoints(name);
+        const start = requestsIn(await this.log()).done[0]?.start;
+        const diff = start && (await workspace.diff(start));
+        return diff ? { type: "diff", text: diff } : notice("No file has changed in this conversation.");
+      }
+      case "compact":
+        return notice(`The conversation goes on from this summary:\n${await this.coder.compact(argument, { signal })}`);
+      case "model":
+        return argument
+          ? this.#choose(argument)
+          : notice(`The model is ${this.model ?? "not set"}. /model provider/name changes it.`);
+      case "settings":
+        if (argument && argument !== "forget") throw new LacunaError("invalid", "Type /settings, or /settings forget.");
+        if (!argument) return notice(`From ${settingsPath()}:\n${JSON.stringify(remembered(this.#folder), null, 2)}`);
+        await forget(this.#folder);
+        return notice("This project's settings and approvals are forgotten, from the next start on.");
+      case "login":
+      case "logout":
+        return this.#sign(name, argument || undefined, signal);
+    }
+  }
+
+  async #work(request: Omit<Request, "start" | "finished">, images: Image[], signal: AbortSignal): Promise<Outcome> {
+    const { key, plan, task } = request;
+    const judge = plan ? this.#approvals.review : undefined;
+    let verdict: unknown;
+    const review: typeof judge = judge && (async (steps) => (verdict = await judge(steps)));
+    const since = baselineOf(requestsIn(await this.log()), key);
+    const options = { since, key, check: this.#flags.check ?? request.check, plan, review, images, signal };
+    try {
+      return { type: "result", ...(await this.coder.work(task, options)) };
+    } catch (error) {
+      if (verdict !== false || signal.aborted) throw error;
+      await this.coder.send("I have refused your last plan. Do not carry it out.", { id: idOf({ kind: "refusal" }) });
+      return notice(messageOf(error));
+    }
+  }
+
+  /** A call goes on under its key only with the values that it began with. */
+  async #imagesOf({ key }: Request): Promise<Image[]> {
+    const { events } = this.coder;
+    const after = (await events.find({ type: "message" })).find(({ id }) => id.startsWith(key))?.seq;
+    const [task] = await events.find({ type: "task", after });
+    const media = task?.media ? await events.find({ type: "media" }) : [];
+    const parts = task?.media?.flatMap((hash) => media.find((event) => event.hash === hash)?.part ?? []) ?? [];
+    return parts.map(({ data, name }) => new Image(Buffer.from(data, "base64"), name));
+  }
+
+  async #choose(model: string): Promise<Outcome> {
+    // A wrong name or a missing key leaves the model as it was.
+    await resolveModel(model);
+    this.#flags.model = model;
+    await rememberModel(this.#folder, model).catch((error: unknown) => process.emitWarning(messageOf(error)));
+    return notice(
+      `The model is now ${model}.${process.env.LACUNA_MODEL ? " At the next start, LACUNA_MODEL wins." : ""}`,
+    );
+  }
+
+  async #sign(way: "login" | "logout", server: string | undefined, signal: AbortSignal): Promise<Outcome> {
+    if (!(this.coder instanceof ConnectedCoder))
+      throw new LacunaError("invalid", "No MCP server is named. Pass --mcp.");
+    const show = (address: string): void => this.#front.show({ type: "address", address });
+    await (way === "login" ? this.coder.mcp.signIn({ server, show, signal }) : this.coder.mcp.signOut(server));
+    return notice(way === "login" ? "Signed in." : "Signed out.");
+  }
+
+  #checkpoints(command: string): Workspace {
+    if (this.#workspace) return this.#workspace;
+    throw new LacunaError("invalid", `/${command} needs checkpoints, which --no-checkpoints turned off.`);
   }
 
   async #travel(type: "undo" | "redo"): Promise<Outcome> {
-    const workspace = this.#workspace;
-    if (!workspace) throw new LacunaError("invalid", `/${type} needs checkpoints, which --no-checkpoints turned off.`);
+    const workspace = this.#checkpoints(type);
     const { done, undone } = requestsIn(await this.log());
     const target = type === "undo" ? done.at(-1)?.start : undone.at(-1)?.replaced;
     if (!target) throw new LacunaError("invalid", `There is nothing to ${type}.`);
@@ -148,15 +268,4 @@ export class Conversation {
     await this.coder.send(text, { id: idOf(type === "undo" ? { kind: type, replaced } : { kind: type }) });
     return { type, changes };
   }
-}
-
-function confirming(approve: Front["approve"]): Middleware {
-  return {
-    async cell({ code }, next) {
-      const answer = await approve({ id: crypto.randomUUID(), method: "cell", args: [code] });
-      if (answer === true) return next();
-      const reason = answer ? ` The reason given: ${answer.reason}` : "";
-      return { status: "refused", output: `The user declined this cell, so nothing ran.${reason}` };
-    },
-  };
 }

@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { check, finish, mend, project } from "../../../test/support/code.ts";
+import { check, finish, mend, png, project } from "../../../test/support/code.ts";
 import { serve } from "../../../test/support/eval.ts";
 import { tempDir } from "../../../test/support/temp.ts";
 
@@ -125,4 +125,18 @@ test("without a terminal the task can be piped in, and wrong usage exits with 2"
   for (const args of [[], ["x", "--env", "vm"], ["x", "--resume", "none"], ["x", "--plan", "--no-checkpoints"]]) {
     expect((await run(place, args)).code).toBe(2);
   }
+});
+
+test("a task with a picture goes on after a failure, and a closed web asks nobody", async () => {
+  const read = 'await this.web.read("http://127.0.0.1:9/")';
+  const place = await project([{ code: read }, { status: 400, message: "Down." }, { code: finish("Seen") }]);
+  writeFileSync(join(place.folder, "dot.png"), png);
+  expect((await run(place, ["Look", "--image", "a.txt"])).code).toBe(2);
+  expect((await run(place, ["Look", "--image", "dot.png"])).code).toBe(1);
+  expect((await run(place, ["/continue"])).last).toMatchObject({ summary: "Seen" });
+  const { body, text } = place.provider.requests[2]!;
+  expect([JSON.stringify(body).split(png.toString("base64")).length, text]).toEqual([
+    2,
+    expect.stringContaining("--web"),
+  ]);
 });

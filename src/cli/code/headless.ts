@@ -1,17 +1,19 @@
 import { createInterface } from "node:readline";
 import { decodeText } from "../../values/decode.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
+import type { Image } from "../../values/media.ts";
 import { onAbort } from "../../values/signal.ts";
 import { showProgress } from "../progress.ts";
 import { visible } from "../text.ts";
 import { UsageError } from "../usage.ts";
+import { commandIn } from "./commands.ts";
 import { type CodeEvent, Conversation, type Front, type Setup } from "./conversation.ts";
-import { checkText, outcomeText } from "./words.ts";
+import { addressText, checkText, outcomeText } from "./words.ts";
 
 const print = (line: object): void => console.log(JSON.stringify(line));
 
 /** One task, with events as JSON Lines on stdout, and steering and verdicts on stdin. */
-export async function runJson(setup: Setup, task: string, stop: AbortSignal): Promise<void> {
+export async function runJson(setup: Setup, task: string, images: Image[], stop: AbortSignal): Promise<void> {
   const { session, folder } = setup;
   const asked = new Map<string, (answer: Awaited<ReturnType<Front["approve"]>>) => void>();
   let isClosed = false;
@@ -49,7 +51,7 @@ export async function runJson(setup: Setup, task: string, stop: AbortSignal): Pr
     usage: await conversation.coder.events.usage().catch(() => undefined),
   });
   try {
-    const outcome = await submit(conversation, task, stop);
+    const outcome = await submit(conversation, task, images, stop);
     print({ ...outcome, ...(await totals()) });
   } catch (error) {
     const code = error instanceof LacunaError ? error.code : "error";
@@ -71,22 +73,29 @@ function inputOf(line: string): { text?: unknown; id?: unknown; approve?: unknow
 }
 
 /** One task without a terminal: progress on stderr, and the result on stdout. */
-export async function runPlain(setup: Setup, task: string, stop: AbortSignal): Promise<void> {
-  if (setup.flags.confirm) throw new UsageError("--confirm needs a terminal, or --json.");
+export async function runPlain(setup: Setup, task: string, images: Image[], stop: AbortSignal): Promise<void> {
+  const isWork = /^(|plan|continue)$/.test(commandIn(task)?.name ?? "");
+  if (setup.flags.confirm && isWork) throw new UsageError("--confirm needs a terminal, or --json.");
   const conversation = new Conversation(setup, { isAttended: false, show: showPlain, approve: async () => false });
-  console.error(`session ${setup.session}`);
-  console.log(visible(outcomeText(await submit(conversation, task, stop))));
+  if (isWork) console.error(`session ${setup.session}`);
+  console.log(visible(outcomeText(await submit(conversation, task, images, stop))));
 }
 
 function showPlain(event: CodeEvent): void {
   if (event.type === "edit") console.error(visible(event.diff));
+  else if (event.type === "address") console.error(addressText(event.address));
   else if (event.type === "check") console.error(event.status === "running" ? visible(checkText(event)) : event.status);
   else if (event.type !== "plan") showProgress(event);
 }
 
-async function submit(conversation: Conversation, task: string, stop: AbortSignal): ReturnType<Conversation["submit"]> {
+async function submit(
+  conversation: Conversation,
+  task: string,
+  images: Image[],
+  stop: AbortSignal,
+): ReturnType<Conversation["submit"]> {
   try {
-    const outcome = conversation.submit(task);
+    const outcome = conversation.submit(task, images);
     onAbort(stop, () => conversation.interrupt());
     return await outcome;
   } finally {

@@ -12,9 +12,9 @@ import { sandbox } from "../../environment/sandbox.ts";
 import { keyVariables } from "../../models/providers.ts";
 import { Workspace } from "../../tools/workspace/workspace.ts";
 import { UsageError } from "../usage.ts";
-import type { CoderFlags } from "./flags.ts";
+import type { CoderFlags, GivenFlags } from "./flags.ts";
 
-export function storeOf(folder: string, { store = process.env.LACUNA_STORE }: CoderFlags): string {
+export function storeOf(folder: string, { store = process.env.LACUNA_STORE }: GivenFlags): string {
   if (store) return store;
   const home = join(process.env.XDG_STATE_HOME || join(homedir(), ".local/state"), "lacuna/code");
   mkdirSync(home, { recursive: true, mode: 0o700 });
@@ -59,11 +59,23 @@ function passedOn({ variables = "", env }: CoderFlags): Record<string, string> {
   if (variables === "*" && env !== "local") {
     throw new UsageError("--variables * would replace the environment's own PATH and HOME. Name the variables.");
   }
-  const all = Object.keys(process.env).filter((name) => !keyVariables.includes(name));
-  const entries = (variables === "*" ? all : variables.split(/[\s,]+/).filter(Boolean)).map((name) => {
-    const value = process.env[name];
-    if (value === undefined) throw new UsageError(`--variables names ${name.split("=")[0]}, which is not set.`);
-    return [name, value];
-  });
+  return variables === "*" ? usersVariables() : variablesNamed("--variables", variables);
+}
+
+/** All of the user's variables but the models' keys. */
+export function usersVariables(): Record<string, string> {
+  const entries = Object.entries(process.env).filter(([name]) => !keyVariables.includes(name));
+  return Object.fromEntries(entries) as Record<string, string>;
+}
+
+export function variablesNamed(flag: string, names: string): Record<string, string> {
+  const entries = names
+    .split(/[\s,]+/)
+    .filter(Boolean)
+    .map((name) => {
+      const value = process.env[name];
+      if (value === undefined) throw new UsageError(`${flag} names ${name.split("=")[0]}, which is not set.`);
+      return [name, value];
+    });
   return Object.fromEntries(entries);
 }

@@ -5,6 +5,8 @@ export type Mark = { version: 1; id: string } & (
   | { kind: "request"; check?: string | undefined; plan?: boolean | undefined }
   | { kind: "undo"; replaced: string }
   | { kind: "redo" }
+  | { kind: "refusal" }
+  | { kind: "shell"; command: string }
 );
 
 export interface Request {
@@ -15,6 +17,8 @@ export interface Request {
   /** The checkpoint of the files before it, if one was made. */
   start: string;
   finished: boolean;
+  /** The user refused its plan, so there is nothing to go on with. */
+  isRefused?: true;
 }
 
 export interface Requests {
@@ -39,9 +43,11 @@ export function requestsIn(events: readonly LogEvent[]): Requests {
   const { done, undone }: Requests = { done: [], undone: [] };
   const seen = new Set<string>();
   const keys = new Map<string, string | undefined>();
+  const acted = new Set<Request | undefined>();
   for (const event of events) {
     const last = done.at(-1);
     if (event.type === "call.start") keys.set(event.callId, event.key);
+    if (event.type === "call.start" && event.method === "execute") acted.add(last);
     if (event.type === "call.end" && !event.error && last && keys.get(event.callId) === last.key) last.finished = true;
     if (event.type !== "message" || seen.has(event.id)) continue;
     seen.add(event.id);
@@ -50,6 +56,10 @@ export function requestsIn(events: readonly LogEvent[]): Requests {
       const { key, start, check, plan } = mark;
       done.push({ key, start, check, plan, task: event.text, finished: false });
       undone.length = 0;
+    }
+    if (mark?.kind === "refusal" && last) {
+      // Edits that no check has covered yet stay the next request's to answer for.
+      Object.assign(last, { isRefused: true, finished: !acted.has(last) && done.at(-2)?.finished !== false });
     }
     if (mark?.kind === "undo") undone.push(...done.splice(-1).map((request) => ({ request, replaced: mark.replaced })));
     if (mark?.kind === "redo") done.push(...undone.splice(-1).map(({ request }) => request));
@@ -61,6 +71,14 @@ export function requestsIn(events: readonly LogEvent[]): Requests {
 export function baselineOf({ done }: Requests, key: string): string | false {
   const earlier = done.filter((request) => request.key !== key);
   return earlier[earlier.findLastIndex(({ finished }) => finished) + 1]?.start || false;
+}
+
+/** What the user typed for a message, if anything. */
+export function typedFor({ id, text }: EventOf<"message">): string | undefined {
+  const mark = markOf(id);
+  if (!mark || mark.kind === "request") return text;
+  if (mark.kind === "refusal") return undefined;
+  return mark.kind === "shell" ? `!${mark.command}` : `/${mark.kind}`;
 }
 
 /** The summary that a request's call ended with. */

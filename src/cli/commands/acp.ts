@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { type CoderFlags, withCoderFlags } from "../code/flags.ts";
+import { type GivenFlags, withCoderFlags } from "../code/flags.ts";
 
 const examples = `
 Example, as the command of an editor's custom agent:
@@ -11,5 +11,5 @@ export default function (program: Command): void {
     .description("Serve the coding agent to an editor, over the Agent Client Protocol on stdin and stdout");
   withCoderFlags(command)
     .addHelpText("after", examples)
-    .action(async (flags: CoderFlags) => (await import("../acp/server.ts")).serve(flags, program.version() ?? ""));
+    .action(async (flags: GivenFlags) => (await import("../acp/server.ts")).serve(flags, program.version() ?? ""));
 }

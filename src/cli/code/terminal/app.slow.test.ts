@@ -1,9 +1,14 @@
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { check, finish, main, mend, project } from "../../../../test/support/code.ts";
+import { check, finish, main, mend, png, project } from "../../../../test/support/code.ts";
 import { serve } from "../../../../test/support/eval.ts";
 import { tempDir } from "../../../../test/support/temp.ts";
+import { hosted } from "../../../tools/mcp/fixtures/hosted.ts";
 
 function terminal({ folder, env }: Awaited<ReturnType<typeof project>>, flags = "") {
   const socket = join(tempDir(), "tmux");
@@ -94,4 +99,122 @@ test("cells and hosts are approved inline", async () => {
   await see(`Let commands connect to 127.0.0.1:${port}?`);
   type("n");
   await see(`${port}? No.`);
+});
+
+test("a day's commands: files and pictures by @, !command, /diff, /model, /compact and /clear", async () => {
+  const place = await project([
+    { code: 'console.log(await this.explore("Where?"))' },
+    { text: "Subagent musing.", code: 'finish("In a.txt.")' },
+    { code: mend + finish("Mended.", check) },
+    { value: "We mended a.txt." },
+    { code: finish("Second answer.") },
+    { code: finish("Third answer.") },
+  ]);
+  mkdirSync(join(place.folder, "my pictures"));
+  writeFileSync(join(place.folder, "my pictures/screen.png"), png);
+  const { requests } = place.provider;
+  const { see, type, press, tmux, screen } = terminal(place);
+  await see("/help");
+  type("!echo told$((1 + 1)); exit 3");
+  await see(/told2.*Exit code 3/s);
+  type("!!echo kept$((1 + 1))");
+  await see("kept2");
+  tmux("send-keys", "-l", "Mend it as in @scr");
+  await see("→ my pictures/screen.png");
+  press("Tab");
+  press("Enter");
+  await see(/screen.png is sent with it.*passes now.*context [\d.]+K/s);
+  expect(requests[0]!.text).toMatch(/told2.*Mend it as in @"my pictures\/screen.png"/s);
+  expect(JSON.stringify(requests[0]!.body)).toContain(png.toString("base64"));
+  expect(requests[0]!.text).not.toContain("kept2");
+  expect(screen()).not.toContain("musing");
+  type("/diff");
+  await see(/diff --git a\/a.txt.*-wrong.*\+right/s);
+  type("/compact the mend");
+  await see(/this summary:.*We mended a.txt/s);
+  type("/model nonsense");
+  await see("names no model");
+  type("/model compatible/other");
+  await see("The model is now compatible/other.");
+  type("Again");
+  await see(/(?<!")Second answer\./);
+  expect(requests[4]).toMatchObject({ body: { model: "other" }, text: expect.stringContaining("We mended") });
+  expect(requests[4]!.text).not.toContain('files.replace(\\"a.txt');
+  type("/clear");
+  await see("goes back to the last conversation");
+  expect(screen()).not.toContain("Second answer");
+  type("Anew");
+  await see(/(?<!")Third answer\./);
+  expect([requests[5]!.body.model, requests[5]!.text.includes("We mended")]).toEqual(["other", false]);
+  type("/exit");
+  await see("exit code 0");
+  await terminal({ ...place, env: { ...place.env, LACUNA_MODEL: "" } }).see("compatible/other · sandbox");
+});
+
+test("a plan is refused, made again on feedback, and edited, and nothing changes until it is accepted", async () => {
+  const plan = (goal: string) => ({ code: `finish([{ goal: "${goal}", post: ["${check}"] }])` });
+  const steps = [{ code: `${mend} finish()` }, { code: finish("Mended.", check) }];
+  const place = await project([{ code: mend }, plan("First idea"), plan("Second idea"), plan("Third idea"), ...steps]);
+  const { requests } = place.provider;
+  const { see, type } = terminal({ ...place, env: { ...place.env, VISUAL: "sed -i s/Third/My/" } });
+  await see("/help");
+  type("/plan Mend it");
+  await see(/may only read.*1\. First idea.*after: grep.*Carry out this plan\?/s);
+  type("n");
+  await see("The plan was refused");
+  type("/plan Try again");
+  await see(/Second idea.*e to edit/s);
+  type("Use fewer words");
+  await see(/Third idea.*e to edit/s);
+  type("e");
+  await see(/My idea.*e to edit/s);
+  expect(place.read()).toBe("wrong\n");
+  type("y");
+  await see("passes now");
+  expect(requests.slice(2, 5).map(({ last }) => last)).toEqual(
+    ["refused your last plan", "Use fewer words", "My idea"].map((text) => expect.stringContaining(text)),
+  );
+});
+
+test("the web, a host and a hosted server are allowed once, and need no question after a restart", async () => {
+  const asked: string[] = [];
+  const site = createServer((request, response) => {
+    asked.push(request.url!);
+    const results = [{ title: "Found it", url: "http://127.0.0.1:9/" }];
+    response.setHeader("content-type", "application/json").end(JSON.stringify({ results, page: "Page text" }));
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => site.close().closeAllConnections());
+  await once(site, "listening");
+  const origin = `http://127.0.0.1:${(site.address() as AddressInfo).port}`;
+  const search = 'console.log((await this.web.search("kettles"))[0].title);';
+  const curl = `await this.shell.run('curl -s --noproxy "" -x "$HTTP_PROXY" ${origin}/curl');`;
+  const rest = `console.log((await this.web.read("${origin}/page")).text, await this.mcp.team_whoami());`;
+  const cells = [search, search + curl, finish("One."), search + curl + rest, finish("Two.")];
+  const config = JSON.stringify({ team: { type: "http", url: (await hosted()).url } });
+  const place = await project(
+    cells.map((code) => ({ code })),
+    { ".mcp.json": config },
+  );
+
+  const first = terminal(place, `--search ${origin} --mcp .mcp.json --save Look`);
+  await first.see(/team needs a sign-in.*search the web, now for "kettles"\?/s);
+  first.type("n");
+  await first.see(/\? No\..*always allow the whole web/s);
+  expect(asked).toEqual([]);
+  first.type("a");
+  await first.see("always allow this host");
+  first.type("a");
+  await first.see(/(?<!")One\./);
+  first.type("/login");
+  await first.see("open this in a browser");
+  await fetch(/browser:\s+(\S+)/.exec(first.screen())![1]!);
+  await first.see("Signed in.");
+  first.type("/exit");
+  await first.see("exit code 0");
+
+  await terminal(place, "Again").see(/(?<!")Two\./);
+  expect(place.provider.requests[4]!.last).toMatch(/Found it.*Page text.*You are Bearer \[hidden\]/s);
+  expect(asked.filter((path) => path === "/curl")).toHaveLength(2);
+  const { projects } = JSON.parse(readFileSync(join(place.env.XDG_CONFIG_HOME!, "lacuna/code.json"), "utf8"));
+  expect(projects[place.folder]).toMatchObject({ web: true, allowHost: [new URL(origin).host] });
 });

@@ -41,15 +41,24 @@ function listing(gutter: string, text: string, most: number, paintOf: (line: str
 
 export const cell = (code: string): Block => listing(cyan("│"), code.trim(), 10, () => plain);
 
-export const output = (text: string, failed: boolean): Block => listing(dim("┊"), text, 6, () => (failed ? red : dim));
+export const output = (text: string, failed: boolean, most = 6): Block =>
+  listing(dim("┊"), text, most, () => (failed ? red : dim));
+
+const colours: Record<string, Paint> = { "+": green, "-": red };
 
 export function diff(path: string, unified: string): Block {
   const body = unified.split("\n").slice(2);
   const count = (sign: string): number => body.filter((line) => line.startsWith(sign)).length;
-  const colours: Record<string, Paint> = { "+": green, "-": red };
   const lines = listing(" ", body.join("\n"), 30, (line) => colours[line[0] ?? ""] ?? dim);
   const title = `± ${bold(clean(path))} ${green(`+${count("+")}`)} ${red(`-${count("-")}`)}`;
   return (width, whole) => [title, ...lines(width, whole)];
+}
+
+/** A diff of many files, with nothing folded. */
+export function patch(unified: string): Block {
+  const paintOf = (line: string): Paint =>
+    line.startsWith("diff ") ? bold : /^(\+\+\+|---) (\/|"?[ab]\/)/.test(line) ? dim : (colours[line[0] ?? ""] ?? dim);
+  return (width) => listing(" ", unified, Infinity, paintOf)(width, true);
 }
 
 /** The library ends the program at a line that is too wide. */

@@ -2,7 +2,9 @@ import type { Component } from "@mariozechner/pi-tui";
 import type { ApprovalRequest } from "../../../agent/extend.ts";
 import { spentBy } from "../../../log/events.ts";
 import { addUsage, noUsage, type Usage } from "../../../values/usage.ts";
+import { canRemember } from "../approvals.ts";
 import type { CodeEvent } from "../conversation.ts";
+import { SideCalls } from "../side-calls.ts";
 import { checkText, questionOf } from "../words.ts";
 import { cell, marked, within } from "./blocks.ts";
 import { bold, clean, cyan, dim, yellow } from "./style.ts";
@@ -24,12 +26,31 @@ function usageText({ inputTokens, cachedTokens, outputTokens, usd }: Usage): str
   return `${count(inputTokens)} tokens in${cached} · ${count(outputTokens)} out${cost}`;
 }
 
+function gauge(tokens: number | undefined, window: number | undefined): string {
+  if (tokens === undefined) return "";
+  if (!window) return `context ${count(tokens)} · `;
+  const share = Math.min(1, tokens / window);
+  return `context ${"▰".repeat(Math.round(share * 5)).padEnd(5, "▱")} ${Math.round(share * 100)}% of ${count(window)} · `;
+}
+
+function howToAnswer(request: ApprovalRequest): string {
+  if (request.method === "plan") return "Type y, n, or e to edit it, then enter. Other words ask for a new plan.";
+  const what = request.method === "network.connect" ? "this host" : "the whole web";
+  const always = canRemember(request) ? `, or a to always allow ${what} in this project` : "";
+  return `Type y or n${always}, then enter. Other words decline and go to the model.`;
+}
+
 /** What is going on now: the lines above the editor, and the one below it. */
 export class Status implements Component {
   /** When the running request began. */
   since: number | undefined;
   question: ApprovalRequest | undefined;
   hint = "";
+  /** How many tokens the model can take, if that is known. */
+  window: number | undefined;
+  /** The size of the conversation, by the provider's last count. */
+  #context: number | undefined;
+  readonly #side = new SideCalls();
   #doing = "";
   #usage = noUsage;
   #lists = { plan: "", todos: "" };
@@ -37,17 +58,21 @@ export class Status implements Component {
 
   readonly footer: Component = {
     invalidate() {},
-    render: (width) => within([dim(`  ${usageText(this.#usage)}   ${this.hint}`)], width),
+    render: (width) =>
+      within([dim(`  ${gauge(this.#context, this.window)}${usageText(this.#usage)}   ${this.hint}`)], width),
   };
 
-  begin(): void {
+  begin(doing: string): void {
     this.since = Date.now();
-    this.#doing = "Starting";
+    this.#doing = doing;
     this.#lists.plan = "";
     this.#jobs.clear();
   }
 
   apply(event: CodeEvent): void {
+    if ("usage" in event) this.#usage = addUsage(this.#usage, spentBy(event) ?? noUsage);
+    if (event.type === "call.start" && event.method === "explore") this.#doing = "Asking a subagent";
+    if (this.#side.has(event)) return;
     if (event.type === "request") this.#doing = event.aside ? "Summarizing" : "Thinking";
     if (event.type === "cell.start") this.#doing = "Running";
     if (event.type === "check") this.#doing = checkText(event);
@@ -60,7 +85,8 @@ export class Status implements Component {
         .map(({ step, status }) => `${stepMarks[status]} ${step.goal.split("\n")[0]}`)
         .join("\n");
     }
-    if ("usage" in event) this.#usage = addUsage(this.#usage, spentBy(event) ?? noUsage);
+    if (event.type === "reply" && !event.aside) this.#context = event.usage.inputTokens + event.usage.outputTokens;
+    if (event.type === "collapse") this.#context = undefined;
     if (event.type === "reply") this.#doing = "Waiting";
   }
 
@@ -72,10 +98,8 @@ export class Status implements Component {
       const { method, args } = this.question;
       const code = method === "cell" ? cell(String(args[0]))(width, true) : [];
       const asking = marked(yellow("?"), questionOf(this.question), bold)(width, true);
-      return within(
-        ["", ...code, ...asking, dim("  Type y or n, then enter. Other words decline and go to the model."), ""],
-        width,
-      );
+      const how = marked(" ", howToAnswer(this.question), dim)(width, true);
+      return within(["", ...code, ...asking, ...how, ""], width);
     }
     const items = clean(this.#lists.plan || this.#lists.todos)
       .split("\n")

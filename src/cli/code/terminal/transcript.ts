@@ -1,9 +1,10 @@
 import type { Component } from "@mariozechner/pi-tui";
 import { codeIn } from "../cell-code.ts";
 import type { CodeEvent, Outcome } from "../conversation.ts";
-import { markOf } from "../requests.ts";
-import { changesText, verdictOf } from "../words.ts";
-import { type Block, cell, diff, marked, output, prose, within } from "./blocks.ts";
+import { markOf, typedFor } from "../requests.ts";
+import { SideCalls } from "../side-calls.ts";
+import { addressText, changesText, verdictOf } from "../words.ts";
+import { type Block, cell, diff, marked, output, patch, prose, within } from "./blocks.ts";
 import { bold, cyan, dim, green, yellow } from "./style.ts";
 
 /** What has happened, and the reply that is arriving. */
@@ -17,6 +18,7 @@ export class Transcript implements Component {
   #draft = { reasoning: "", text: "", code: "" };
   /** Cells that were written and are not shown yet. */
   readonly #written = new Map<string, string>();
+  readonly #side = new SideCalls();
   readonly #messages = new Set<string>();
   /** What was typed and shown, and will come again as an event. */
   readonly #echoed: string[] = [];
@@ -26,8 +28,9 @@ export class Transcript implements Component {
     this.#blocks.push(() => [""], ...blocks);
   }
 
-  echo(text: string): void {
-    this.#echoed.push(text);
+  /** `logged` is the text that the message will have. */
+  echo(text: string, logged = text): void {
+    this.#echoed.push(logged);
     this.add(marked(cyan("›"), text, bold));
   }
 
@@ -37,6 +40,7 @@ export class Transcript implements Component {
   }
 
   apply(event: CodeEvent): void {
+    if (this.#side.has(event)) return;
     if (["request", "reset", "reply", "call.end"].includes(event.type))
       this.#draft = { reasoning: "", text: "", code: "" };
     switch (event.type) {
@@ -45,13 +49,17 @@ export class Transcript implements Component {
       case "code":
         this.#draft[event.type] += event.text;
         break;
+      case "address":
+        this.add(marked(cyan("→"), addressText(event.address)));
+        break;
       case "message": {
         const kind = markOf(event.id)?.kind ?? "request";
         if (this.#messages.has(event.id)) break;
         this.#messages.add(event.id);
-        const at = this.#echoed.indexOf(event.text);
+        const typed = typedFor(event) ?? "";
+        const at = this.#echoed.indexOf(typed);
         if (at >= 0) this.#echoed.splice(at, 1);
-        else if (kind === "request") this.add(marked(cyan("›"), event.text, bold));
+        else if (kind === "request" || kind === "shell") this.add(marked(cyan("›"), typed, bold));
         break;
       }
       case "reply":
@@ -89,6 +97,11 @@ export class Transcript implements Component {
   }
 
   conclude(outcome: Outcome): void {
+    if ("text" in outcome) {
+      const { type, text } = outcome;
+      this.add(type === "diff" ? patch(text) : type === "output" ? output(text, false, 60) : marked(" ", text, dim));
+      return;
+    }
     const isDoubtful = outcome.type === "result" && outcome.unproven;
     const [verdict, changes] = [verdictOf(outcome), changesText(outcome.changes ?? [])];
     if (outcome.type === "result") this.add(prose(outcome.summary));
