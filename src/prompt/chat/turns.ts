@@ -1,6 +1,5 @@
 // Which of a person's messages a thread holds, and from that, what a call's `history` and `message` add to it.
 import type { LogEvent, NewEvent } from "../../log/events.ts";
-import { sha256 } from "../../values/fingerprint.ts";
 import type { MediaPart } from "../../values/message.ts";
 import type { Conversation, Entry } from "./read.ts";
 
@@ -13,7 +12,12 @@ export interface TurnsState {
 /** Applications join and trim the pieces of a text each in their own way. */
 export const squeezed = (text: string): string => text.replace(/\s+/g, "");
 
-const hashOf = (text: string): string => sha256(squeezed(text)).slice(0, 12);
+/** FNV-1a, since the viewer runs this in a browser, which has no synchronous hash. */
+function hashOf(text: string): string {
+  let hash = 0x811c9dc5;
+  for (const char of squeezed(text)) hash = Math.imul(hash ^ (char.codePointAt(0) as number), 0x01000193);
+  return hash.toString(36);
+}
 
 export class Turns {
   readonly #asked: TurnsState["asked"];
