@@ -17,6 +17,8 @@ export type Feature = "tools" | "user" | "environment" | "media" | "cells";
 export interface PreparedTask {
   /** Empty lets `user` speak first. */
   prompt: string;
+  /** The same as `prompt`, as a conversation that ends with the user's turn. `chat` and `tools` send this in its place. */
+  turns?: readonly { role: "user" | "assistant"; text: string }[] | undefined;
   /** Standing instructions, such as a policy. */
   system?: string | undefined;
   /** JSON data, by identifier. `act` gets them as live variables; other harnesses get them after the prompt, as text. */

@@ -15,7 +15,7 @@ import { type Attempt, type Failure, type FullAttempt, failureOf } from "./attem
 import { faultBehind, lastOutage, ownFailure } from "./blame.ts";
 import type { AttemptContext } from "./context.ts";
 import { Meter } from "./meter.ts";
-import { asJson, asText, callTool, isForfeit, jsonIn } from "./outcome.ts";
+import { asJson, asText, callTool, isForfeit, jsonIn, withoutReasoning } from "./outcome.ts";
 
 const graceMs = 5000;
 /** For each of preparing, starting the environment, collecting and grading. */
@@ -123,7 +123,8 @@ export class Execution {
     let opens = prompt === "";
     return (
       user &&
-      (async (answer) => {
+      (async (reply) => {
+        const answer = withoutReasoning(reply);
         if (!opens || answer) this.#outcome.replies.push(answer);
         opens = false;
         try {
@@ -183,7 +184,8 @@ export class Execution {
     if (this.#result.stopped) outcome.stopped = this.#result.stopped;
     if (error !== undefined && !this.#fault) Object.assign(outcome, ownFailure(error));
     try {
-      const answer = asJson(this.#result.answer);
+      const { answer: given } = this.#result;
+      const answer = typeof given === "string" ? withoutReasoning(given) : asJson(given);
       outcome.text = asText(answer);
       if (answer !== undefined) outcome.answer = schema && typeof answer === "string" ? jsonIn(answer) : answer;
     } catch (cause) {

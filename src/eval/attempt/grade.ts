@@ -6,7 +6,7 @@ import type { Plan } from "../request/plan.ts";
 import { type Attempt, type FullAttempt, failureOf } from "./attempt.ts";
 import { AttemptContext, type PlannedAttempt, type RunContext } from "./context.ts";
 import { Execution, withStageLimit } from "./execute.ts";
-import { isForfeit } from "./outcome.ts";
+import { isForfeit, withoutReasoning } from "./outcome.ts";
 import { WorkspaceGone } from "./workspaces.ts";
 
 type Finished = FullAttempt & { outcome: Outcome };
@@ -94,6 +94,13 @@ async function withCleanup(
 
 type Settle = (attempt: Attempt) => unknown;
 
+/** The first release saved answers with their reasoning. */
+function answerAlone(outcome: Outcome): Outcome {
+  if (outcome.answer !== outcome.text) return outcome;
+  const text = withoutReasoning(outcome.text);
+  return { ...outcome, answer: text, text };
+}
+
 /** Grades saved work, with no agent. */
 export function regrade(shared: RunContext, planned: PlannedAttempt, work: FullAttempt, settle: Settle): Promise<void> {
   const context = new AttemptContext(shared, planned);
@@ -101,7 +108,7 @@ export function regrade(shared: RunContext, planned: PlannedAttempt, work: FullA
   return withCleanup(
     context,
     () => true,
-    () => finish(context, work),
+    () => finish(context, { ...work, outcome: work.outcome && answerAlone(work.outcome) }),
     settle,
   );
 }

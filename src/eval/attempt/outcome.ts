@@ -1,3 +1,4 @@
+import { splitReasoning } from "../../models/text/reasoning.ts";
 import { parsed } from "../../trace/loose.ts";
 import { messageOf } from "../../values/errors.ts";
 import type { Benchmark, Outcome } from "../benchmark.ts";
@@ -21,6 +22,11 @@ export function asJson(value: unknown): unknown {
 
 export function asText(value: unknown): string {
   return typeof value === "string" ? value : (JSON.stringify(asJson(value)) ?? "");
+}
+
+/** A reply less the reasoning before its answer, which a user's agent or an outside program may have left in. */
+export function withoutReasoning(text: string): string {
+  return splitReasoning(text, { whole: true, separated: false }).answer;
 }
 
 /** The JSON that a text is, or that its last code fence holds. Otherwise the text. */

@@ -8,7 +8,9 @@ import { parseJson, type RecordOptions, readRecords, readText } from "./records.
 
 const recordOptions = optionsOf<RecordOptions>({
   required: z.array(z.string()),
-  format: z.enum(["jsonl", "json", "yaml", "csv"]),
+  format: z.enum(["jsonl", "json", "yaml", "csv", "xlsx"]),
+  headings: z.array(z.string()),
+  sheet: z.string(),
   delimiter: z.string(),
 });
 
@@ -85,7 +87,7 @@ export class Data {
     return parseJson(await readText(path), path) as T;
   }
 
-  /** Streams the objects of a JSON Lines, JSON, YAML, CSV or TSV file, each with its place from 0. */
+  /** Streams the objects of a JSON Lines, JSON, YAML, CSV, TSV or .xlsx file, each with its place from 0. */
   records<T = Record<string, unknown>>(name: Name, options?: RecordOptions): AsyncIterable<[record: T, index: number]> {
     checkOptions(recordOptions.optional(), options, "records");
     return readRecords(this.file(name), options) as AsyncIterable<[T, number]>;

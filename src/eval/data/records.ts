@@ -4,12 +4,17 @@ import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { type Decoder, decoderFor, withLineFeeds } from "../../values/decode.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
+import { headingRow, mostTitleRows, plainName, type Row, tableRecords } from "./table.ts";
 
 export interface RecordOptions {
   /** Members that every record must have. One that the file spells in another case is given under this name too. */
   required?: readonly string[];
   /** Default: from the file's extension. A `.json` file may hold JSON Lines. */
-  format?: "jsonl" | "json" | "yaml" | "csv";
+  format?: "jsonl" | "json" | "yaml" | "csv" | "xlsx";
+  /** Names that a spreadsheet's headings may have, besides `required`. Rows above the first with one are titles. */
+  headings?: readonly string[];
+  /** For a workbook. Default: the only sheet with such headings. */
+  sheet?: string;
   /** For CSV. Default: the one of comma, semicolon, tab and bar that the header has most of. */
   delimiter?: string;
 }
@@ -18,7 +23,7 @@ export interface RecordOptions {
 const maxChars = 256 * 2 ** 20;
 const formats: Record<string, RecordOptions["format"]> = {
   ...{ ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".yaml": "yaml", ".yml": "yaml" },
-  ...{ ".csv": "csv", ".tsv": "csv", ".txt": "csv" },
+  ...{ ".csv": "csv", ".tsv": "csv", ".txt": "csv", ".xlsx": "xlsx", ".xlsm": "xlsx" },
 };
 
 /** How .xlsx and .xls files start. */
@@ -35,13 +40,6 @@ export function formatOf(path: string): RecordOptions["format"] {
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** "Final Answer" and final_answer are one heading. */
-export const plainName = (name: string): string =>
-  name
-    .trim()
-    .toLowerCase()
-    .replace(/[\s-]+/g, "_");
-
 /** The member of that name, else one that is spelled nearly so. */
 function memberOf(record: Record<string, unknown>, name: string): unknown {
   if (Object.hasOwn(record, name)) return record[name];
@@ -51,8 +49,9 @@ function memberOf(record: Record<string, unknown>, name: string): unknown {
 
 export async function* readRecords(path: string, options: RecordOptions = {}): AsyncIterable<[object, number]> {
   const format = options.format ?? formatOf(path);
-  if (!format) throw invalid(`${path} is not a .jsonl, .json, .yaml, .csv or .tsv file. Save it as one of those.`);
-  const read = { jsonl: jsonLines, json: jsonList, yaml: yamlList, csv: csvRows }[format];
+  if (!format)
+    throw invalid(`${path} is not a .jsonl, .json, .yaml, .csv, .tsv or .xlsx file. Save it as one of those.`);
+  const read = { jsonl: jsonLines, json: jsonList, yaml: yamlList, csv: csvRecords, xlsx: sheetRecords }[format];
   let index = 0;
   for await (const [record, where] of read(path, options)) {
     if (!isRecord(record)) throw invalid(`${path}, ${where}: a record must be an object with named members.`);
@@ -75,7 +74,7 @@ async function* chunks(path: string): AsyncGenerator<string> {
   try {
     for await (const chunk of bytes) {
       if (!decode && workbookMarks.has(chunk.toString("hex", 0, 4))) {
-        throw invalid(`${path} is a workbook or archive. Export it as "CSV UTF-8".`);
+        throw invalid(`${path} is a workbook or archive. Save it as .xlsx, or as "CSV UTF-8".`);
       }
       decode ??= decoderFor(path, chunk);
       const text = decode(chunk, { more: true });
@@ -160,44 +159,56 @@ async function* yamlList(path: string): AsyncIterable<Located> {
   yield* listed(await parseYaml(await readText(path), path));
 }
 
-/** The row of headings shows the separator, and whether the writer puts a space after it. */
-async function dialectOf(path: string): Promise<{ delimiter: string; from_line?: number; ltrim?: boolean }> {
+const knownIn = ({ required = [], headings = [] }: RecordOptions): string[] => [...required, ...headings];
+
+async function* sheetRecords(path: string, options: RecordOptions): AsyncIterable<Located> {
+  const { workbookRows } = await import("./workbook.ts");
+  yield* tableRecords(await workbookRows(path, knownIn(options), options.sheet), knownIn(options), path);
+}
+
+/** The row of headings shows the separator. The top of the file shows whether the writer puts spaces around it. */
+async function dialectOf(
+  path: string,
+  known: readonly string[],
+): Promise<{ delimiter: string; from_line?: number; ltrim?: boolean; rtrim?: boolean }> {
   const head = await headOf(path);
   const stated = /^"?sep=(.)"?\n/i.exec(head)?.[1];
   if (stated) return { delimiter: stated, from_line: 2 };
-  const header = /.*[\p{L}\p{N}].*/u.exec(head.replace(/"[^"]*"/g, "x"))?.[0] ?? "";
-  if (/\.tsv(\.gz)?$/i.test(path) && header.includes("\t")) return { delimiter: "\t" };
-  const most = (a: string, b: string): string => (header.split(b).length > header.split(a).length ? b : a);
-  const delimiter = [",", ";", "\t", "|"].reduce(most);
-  return { delimiter, ltrim: delimiter !== "\t" && header.includes(`${delimiter} `) };
+  // A quoted cell keeps its quotes and its words, but no separator.
+  const masked = head.replace(/(?<=^|[,;\t|] *)"(?:[^"]|"")*"/gm, (cell) => `"${cell.replace(/[",;\t|\n]/g, "")}"`);
+  const lines = masked.split("\n").filter((line) => /[\p{L}\p{N}]/u.test(line));
+  const delimiterOf = (line: string): string => {
+    if (/\.tsv(\.gz)?$/i.test(path) && line.includes("\t")) return "\t";
+    return [",", ";", "\t", "|"].reduce((a, b) => (line.split(b).length > line.split(a).length ? b : a));
+  };
+  const top = lines.slice(0, mostTitleRows).map((line) => line.replaceAll('"', "").split(delimiterOf(line)));
+  const [header = "", ...rows] = lines.slice(headingRow(top, known) ?? 0);
+  const delimiter = delimiterOf(header);
+  if (delimiter === "\t") return { delimiter };
+  const spaced = `${delimiter} `;
+  const hasQuoted = (pattern: string): boolean =>
+    rows.some((row) => new RegExp(pattern.replace(",", `[${delimiter}]`)).test(row));
+  return {
+    delimiter,
+    ltrim: header.includes(spaced) || hasQuoted(', +"'),
+    rtrim: header.includes(` ${delimiter}`) || hasQuoted('" +(,|$)'),
+  };
 }
 
-async function* csvRows(path: string, { delimiter }: RecordOptions): AsyncIterable<Located> {
+async function* csvRows(path: string, options: RecordOptions): AsyncIterable<Row> {
   const { parse, CsvError } = await import("csv-parse");
-  const dialect = delimiter ? { delimiter } : await dialectOf(path);
+  const dialect = options.delimiter ? { delimiter: options.delimiter } : await dialectOf(path, knownIn(options));
   const parser = parse({ ...dialect, relax_column_count: true, relax_quotes: true, max_record_size: maxChars });
-  let names: string[] | undefined;
   let row = 0;
   try {
     for await (const cells of pipeline(Readable.from(chunks(path)), parser, () => {}) as AsyncIterable<string[]>) {
-      const where = `row ${++row}`;
-      if (cells.every((cell) => !cell.trim())) continue;
-      // Files that were joined end to end repeat their headings.
-      if (cells.length > 1 && names?.every((name, column) => name === cells[column]?.trim())) continue;
-      if (!names) names = headerOf(cells, path);
-      else if (cells.slice(names.length).some((cell) => cell.trim())) {
-        const advice = "Put quotes around cells that hold the separator.";
-        throw invalid(`${path}, ${where}: there are ${cells.length} cells under ${names.length} headings. ${advice}`);
-      } else yield [Object.fromEntries(names.map((name, column) => [name, cells[column] ?? ""])), where];
+      // Excel's way to keep leading zeros is ="007".
+      yield { cells: cells.map((cell) => cell.replace(/^="([^"]*)"$/, "$1")), where: `row ${++row}` };
     }
   } catch (error) {
     throw error instanceof CsvError ? invalid(`${path} is not valid CSV: ${error.message}`, error) : error;
   }
 }
 
-function headerOf(cells: string[], path: string): string[] {
-  const names = cells.map((cell) => cell.trim());
-  const twice = names.find((name, column) => name && names.indexOf(name) !== column);
-  if (twice) throw invalid(`${path} has two columns named "${twice}". Rename one.`);
-  return names;
-}
+const csvRecords = (path: string, options: RecordOptions): AsyncIterable<Located> =>
+  tableRecords(csvRows(path, options), knownIn(options), path);

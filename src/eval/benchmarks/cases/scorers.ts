@@ -1,13 +1,16 @@
+import { parsed } from "../../../trace/loose.ts";
 import { clip } from "../../../values/text.ts";
 import { asText, jsonIn } from "../../attempt/outcome.ts";
 import type { Outcome, Score, ScoreContext } from "../../benchmark.ts";
 import { isRecord } from "../../data/records.ts";
-import { lastJson } from "../../scorers/answers.ts";
+import { compared, lastJson } from "../../scorers/answers.ts";
 import { judged } from "../../scorers/judge.ts";
-import { finalNumber } from "../../scorers/numbers.ts";
+import { type DecimalMark, finalNumeral, numbersIn, plainNumbers } from "../../scorers/numbers.ts";
 import { literal } from "../../scorers/python.ts";
 import type { Awaitable } from "../../types.ts";
-import type { CaseOptions, OwnCase } from "./case.ts";
+import { checkAssertions } from "./assertions.ts";
+import type { CaseOptions, Gold, OwnCase } from "./case.ts";
+import { chosenLetters } from "./choices.ts";
 
 /**
  * What a scorer's module default-exports, for your own cases.
@@ -23,22 +26,32 @@ export type Scorer = (
 interface BuiltIn {
   /** Turns a cell into the expected value, or throws what is wrong with it. */
   read?(cell: unknown, options: CaseOptions): unknown;
-  score: Scorer;
+  /** What is wrong with the answer, if anything. The judge has no such rule. */
+  problem?(expected: unknown, outcome: Outcome, options: CaseOptions): string | undefined;
 }
 
 const show = (value: unknown): string => clip(JSON.stringify(value) ?? "nothing", 500);
 const mismatch = (expected: unknown, found: unknown): string => `Expected ${show(expected)}, found ${show(found)}.`;
-const verdict = (problem: string | undefined): Score => ({ score: Number(!problem), explanation: problem });
+/** Spreadsheets save true as TRUE. */
+const isBoolean = (text: string): boolean => /^\s*(true|false)\s*$/i.test(text);
+const markOf = ({ decimal }: CaseOptions): DecimalMark => (decimal === "," ? "," : ".");
 
-function tidy(text: string, { ignoreCase }: CaseOptions): string {
-  const same = text.normalize().replace(/\r\n?/g, "\n").trim();
-  // Spreadsheets save true as TRUE.
-  return ignoreCase || /^(true|false)$/i.test(same) ? same.toLowerCase() : same;
+function folded(text: string, ignoreCase: boolean): string {
+  const same = text.normalize().replace(/\r\n?/g, "\n");
+  // Through upper case, so that ß is ss.
+  return ignoreCase ? same.toUpperCase().toLowerCase() : same;
+}
+
+function sameText(a: string, b: string, { ignoreCase }: CaseOptions): boolean {
+  const ignores = ignoreCase || isBoolean(a);
+  return folded(a, ignores).trim() === folded(b, ignores).trim();
 }
 
 /** Beyond the tolerance, this allows only for the rounding of a few sums, as in 0.1 + 0.2. */
-const near = (a: number, b: number, { tolerance }: CaseOptions): boolean =>
-  Math.abs(a - b) <= tolerance + (Number.isInteger(a) && Number.isInteger(b) ? 0 : Math.abs(a) * 1e-14);
+function near(a: number, b: number, { tolerance }: CaseOptions): boolean {
+  const rounding = Number.isInteger(a) && Number.isInteger(b) ? 0 : Math.max(Math.abs(a), Math.abs(b)) * 1e-14;
+  return Math.abs(a - b) <= tolerance + rounding;
+}
 
 /** Where `found` first differs. Unless `whole`, its objects may have further members. */
 function difference(
@@ -58,65 +71,92 @@ function difference(
     return undefined;
   }
   if (typeof expected === "number" && typeof found === "number" && near(expected, found, options)) return undefined;
-  if (typeof expected === "string" && typeof found === "string" && tidy(expected, options) === tidy(found, options))
-    return undefined;
+  const texts = typeof expected === "string" && typeof found === "string";
+  if (texts && folded(expected, options.ignoreCase) === folded(found, options.ignoreCase)) return undefined;
   return expected === found ? undefined : `${path && `At ${path.replace(/^\./, "")}: `}${mismatch(expected, found)}`;
 }
 
-const jsonOf = ({ answer }: Outcome): unknown =>
-  typeof answer === "string" ? (lastJson(answer, (value) => value) ?? jsonIn(answer)) : answer;
-
-function readNumber(cell: unknown, { decimal }: CaseOptions): number {
-  if (typeof cell === "number") return cell;
-  const text = asText(cell)
-    .normalize("NFKC")
-    .replace(/[\s$€£%'’]/g, "")
-    .replace("−", "-")
-    .replace(/^\((.*)\)$/, "-$1");
-  if (decimal === "auto" && /^[-+]?[1-9]\d{0,2},\d{3}$/.test(text)) {
+/** The number in JavaScript's notation, so that no digit of a long integer is lost. */
+function readNumber(cell: unknown, options: CaseOptions): string {
+  if (
+    typeof cell === "number" &&
+    Number.isInteger(cell) &&
+    !Number.isSafeInteger(cell) &&
+    !/0{3}$|e/.test(String(cell))
+  ) {
+    throw new Error(`expects about ${cell}, which has more digits than a number holds. Put quotes around it`);
+  }
+  if (typeof cell === "number") return String(cell);
+  const text = plainNumbers(asText(cell))
+    .replace(/\p{Sc}|%|^[\s="'“‘]+|[\s"'”’]+$/gu, "")
+    .trim()
+    .replace(/^\((.*)\)$/, "-$1")
+    .replace(/^([-+]) */, (_, sign) => (sign === "-" ? sign : ""))
+    .replace(/\.$/, "");
+  if (options.decimal === "auto" && /^-?[1-9]\d{0,2},\d{3}$/.test(text)) {
     throw new Error(
       `expects "${text}", which can be read two ways. Pass -B decimal=. or -B decimal=, for the decimal mark`,
     );
   }
-  const comma = decimal === "auto" ? /^[^,]*,[^,.]*$|\.\d{3}\./.test(text) : decimal === ",";
-  const usual = comma ? text.replace(/[.,]/g, (mark) => (mark === "," ? "." : ",")) : text;
-  if (/^[-+]?(?=\.?\d)(\d{1,3}(,\d{3})+|\d*)(\.\d*)?(e[-+]?\d+)?$/i.test(usual))
-    return Number(usual.replaceAll(",", ""));
+  const [found] = numbersIn(text, markOf(options));
+  if (found?.numeral && found.start === 0 && found.end === text.length) return found.numeral;
   throw new Error(`expects ${show(cell)}, which is no number. Correct it, or use another scorer`);
+}
+
+/** In scripts that put no space after a word, a part of a text may begin and end anywhere. */
+const unspaced = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar", "Tibetan"];
+const letter = `(?:(?![${unspaced.map((script) => `\\p{scx=${script}}`).join("")}])[\\p{L}\\p{M}\\p{N}_])`;
+const [opensWord, endsWord] = [new RegExp(`^${letter}`, "u"), new RegExp(`${letter}$`, "u")];
+
+/** The text, where it is no part of a longer word or number. */
+function wholly(part: string): RegExp {
+  const before = [
+    opensWord.test(part) && letter,
+    /^\d/.test(part) && "\\d[.,/⁄:^'’]|(?<!\\w)(?:[-−–]\\p{Sc}?|\\.)",
+    /^\d{3}\b/.test(part) && "(?<![\\d.,])\\d{1,3}[ \\u00a0\\u202f]",
+    /^[-−]\d/.test(part) && "\\d",
+  ].filter(Boolean);
+  const after = [
+    endsWord.test(part) && `${letter}|['’]t\\b`,
+    /\d$/.test(part) && "[.,/⁄:^'’]\\d",
+    /^\d{1,3}$/.test(part) && "[ \\u00a0\\u202f]\\d{3}\\b",
+  ].filter(Boolean);
+  const [behind, ahead] = [before, after].map((signs) => signs.join("|"));
+  return new RegExp(`${behind && `(?<!${behind})`}${literal(part)}${ahead && `(?!${ahead})`}`, "u");
 }
 
 export const builtInScorers: Record<string, BuiltIn> = {
   exact: {
-    score({ expected }, outcome, { options }) {
-      const { answer, text } = outcome;
-      if (typeof expected !== "object" && tidy(asText(expected), options) === tidy(text, options)) return 1;
-      if (typeof expected === "string" && typeof answer === "string") return verdict(mismatch(expected, text));
-      return verdict(
-        difference(typeof expected === "string" ? jsonIn(expected) : expected, jsonOf(outcome), options, true),
-      );
+    problem(expected, { answer, text }, options) {
+      if (typeof expected !== "object" && sameText(asText(expected), text, options)) return undefined;
+      const wanted = typeof expected === "string" ? parsed(expected) : expected;
+      const found = typeof answer === "string" ? parsed(/^\s*```\w*\n(.*)```\s*$/s.exec(text)?.[1] ?? text) : answer;
+      // As texts, 1.10 and 1.1 differ. They may be versions.
+      const areTexts = typeof expected === "string" && typeof answer === "string" && typeof wanted !== "object";
+      if (wanted === undefined || found === undefined || (areTexts && !options.tolerance))
+        return mismatch(expected, text);
+      return difference(wanted, found, options, true);
     },
   },
 
   contains: {
-    score({ expected }, { text }, { options }) {
-      const part = tidy(asText(expected), options);
-      // In scripts that put spaces between words, a part of a word or number does not count.
-      const letter = "[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}\\p{N}]";
-      const before = new RegExp(`^${letter}`, "u").test(part)
-        ? `(?<!${letter}${/^\d/.test(part) ? "|\\d[.,]|(?<!\\w)[-−]" : ""})`
-        : "";
-      const after = new RegExp(`${letter}$`, "u").test(part)
-        ? `(?!${letter}${/\d$/.test(part) ? "|[.,]\\d" : ""})`
-        : "";
-      const found = new RegExp(before + literal(part) + after, "u").test(tidy(text, options));
-      return verdict(found ? undefined : `Expected the answer to contain ${show(expected)}.`);
+    problem(expected, { text }, options) {
+      const ignores = options.ignoreCase || isBoolean(asText(expected));
+      const found = wholly(folded(asText(expected), ignores).trim()).test(folded(text, ignores));
+      return found ? undefined : `Expected the answer to contain ${show(expected)}.`;
     },
   },
 
   numeric: {
     read: readNumber,
-    score({ expected }, { answer, text }, { options }) {
-      return verdict(difference(expected, typeof answer === "number" ? answer : finalNumber(text), options, true));
+    problem(expected, { answer, text }, options) {
+      const found = typeof answer === "number" ? String(answer) : finalNumeral(text, markOf(options));
+      const [a, b] = [String(expected), found ?? "no single number"];
+      const areWhole = /^-?\d+$/.test(a) && /^-?\d+$/.test(b);
+      const agrees = areWhole
+        ? Math.abs(Number(BigInt(a) - BigInt(b))) <= options.tolerance
+        : near(Number(a), Number(b), options);
+      return agrees ? undefined : `Expected ${a}, found ${b}.`;
     },
   },
 
@@ -125,13 +165,43 @@ export const builtInScorers: Record<string, BuiltIn> = {
       const value = typeof cell === "string" ? jsonIn(cell) : cell;
       if (value === cell && typeof cell === "string" && /^\s*[[{]/.test(cell))
         throw new Error("expects JSON that is not valid");
-      return value;
+      return typeof value === "string" && isBoolean(value) ? value.trim().toLowerCase() === "true" : value;
     },
-    score: ({ expected }, outcome, { options }) => verdict(difference(expected, jsonOf(outcome), options, false)),
+    problem(expected, { answer, text }, options) {
+      // After an object, [1] is a footnote.
+      const isMeant = (value: unknown): boolean =>
+        Array.isArray(expected) || !Array.isArray(value) || value.some(isRecord);
+      const found =
+        typeof answer === "string"
+          ? (parsed(text) ?? lastJson(text, (value) => (isMeant(value) ? value : undefined)) ?? jsonIn(text))
+          : answer;
+      if (typeof expected === "string" && typeof found === "string" && sameText(expected, found, options))
+        return undefined;
+      return difference(expected, found, options, false);
+    },
   },
 
-  judge: {
-    score: ({ input, expected }, { text }, { judge }) =>
-      judged(judge, { question: asText(input), gold: asText(expected) }, text),
-  },
+  judge: {},
 };
+
+/** Scores a case that names a built-in scorer. */
+export async function scoreBuiltIn(
+  { scorer, system, turns = [], prompt }: OwnCase,
+  gold: Gold,
+  outcome: Outcome,
+  { options, judge }: ScoreContext<CaseOptions>,
+): Promise<Score> {
+  const question = [system, ...turns.map(({ role, text }) => `${role}: ${text}`), prompt].filter(Boolean).join("\n\n");
+  if ("assertions" in gold) return checkAssertions(gold.assertions, question, outcome.text, judge);
+  if ("choices" in gold) {
+    const [right, chosen] = [gold.letters.join(", "), chosenLetters(outcome.text, gold.choices)?.join(", ")];
+    return compared(chosen === right, right, chosen);
+  }
+  const { problem } = builtInScorers[scorer] ?? {};
+  if (!problem) {
+    const answers = gold.anyOf.length > 1 ? `Any one of these: ${JSON.stringify(gold.anyOf)}` : asText(gold.anyOf[0]);
+    return judged(judge, { question, gold: answers }, outcome.text);
+  }
+  const problems = gold.anyOf.map((expected) => problem(expected, outcome, options));
+  return problems.includes(undefined) ? { score: 1 } : { score: 0, explanation: problems.join(" Or: ") };
+}

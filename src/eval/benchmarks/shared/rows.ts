@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { LacunaError } from "../../../values/errors.ts";
 import type { Data } from "../../data/data.ts";
 import { readParquet } from "../../data/parquet.ts";
-import { plainName } from "../../data/records.ts";
+import { plainName } from "../../data/table.ts";
 
 export const dataFile = /^[^.].*\.(parquet|(jsonl?|csv|tsv)(\.gz)?)$/i;
 

@@ -44,12 +44,14 @@ export async function loop(
   }
 
   async function answer({ text: said, fresh, first, system }: Turn): Promise<unknown> {
-    const text = first ? withValues(said, task) + format : said;
+    const turns = (first && task.turns) || [];
+    const text = first ? withValues(turns.at(-1)?.text ?? said, task) + format : said;
     if (fresh) {
       messages = [];
       context.log({ type: "prefix", system, model: "", acts: false });
     }
-    context.log({ type: "task", text });
+    context.log({ type: "task", text: turns.length > 0 ? said : text });
+    for (const { role, text } of turns.slice(0, -1)) messages.push({ role, parts: [{ type: "text", text }] });
     messages.push({ role: "user", parts: [{ type: "text", text }, ...(first ? media : [])] });
     for (;;) {
       const offered = { ...(tools.length > 0 && { tools }), ...(schema && { schema }) };
