@@ -3,6 +3,7 @@ import { defineConfig } from "vitest/config";
 import { NoSkips } from "./test/support/no-skips.ts";
 
 const src = fileURLToPath(new URL("./src", import.meta.url));
+const daytona = process.env.LACUNA_TEST_DAYTONA;
 
 // `--mode slow` runs the tests that need servers, browsers, downloads or many processes, and only those.
 export default defineConfig(({ mode }) => ({
@@ -10,6 +11,7 @@ export default defineConfig(({ mode }) => ({
     alias: [
       { find: /^lacuna$/, replacement: `${src}/index.ts` },
       { find: /^lacuna\/(\w+)$/, replacement: `${src}/$1/index.ts` },
+      ...(daytona ? [{ find: "@daytona/sdk", replacement: `${daytona}/esm/index.js` }] : []),
     ],
   },
   test: {

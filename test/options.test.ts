@@ -70,6 +70,7 @@ const misspellings: [string, string, () => unknown][] = [
   ["sandbox", "network", () => sandbox({ netwrok: "off" })],
   ["sandbox", "memoryMb", () => sandbox({ caps: { memory: 1 } })],
   ["sandbox", "write", () => sandbox({ mounts: [{ from: ".", writes: true }] })],
+  ["daytona", "snapshot", () => exported.daytona({ snapshots: "a" })],
   ["docker", "dockerfile", () => docker({ Dockerfile: "a" })],
   ["Memory", "embedder", () => new Memory({ path: "a.db", embeder: "local" })],
   ["Memory.remember", "tags", () => memory().remember("x", { tag: ["a"] })],

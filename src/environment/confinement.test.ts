@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { tempDir } from "../../test/support/temp.ts";
 import { undoStack } from "./host.ts";
-import { confinementStatus, docker, local, sandbox, spawnConfinedNode } from "./index.ts";
+import { confinementStatus, daytona, docker, local, sandbox, spawnConfinedNode } from "./index.ts";
 import { seatbelt } from "./macos.ts";
 
 describe("without confinement", () => {
@@ -54,6 +54,10 @@ it.each<[string, () => unknown]>([
   ["must be absolute", () => sandbox({ mounts: [{ from: ".", to: "app" }] })],
   ["The name env.A B must be one like MY_NAME", () => sandbox({ env: { "A B": "" } })],
   ["either `image` or `dockerfile`", () => docker({})],
+  ["one of `image`, `dockerfile` and `snapshot`", () => daytona({ image: "a", snapshot: "b" })],
+  ["cannot give a writable mount", () => daytona({ image: "a", mounts: [{ from: ".", write: true }] })],
+  ["leave out the port", () => daytona({ image: "a", network: ["example.com:5432"] })],
+  ["and not both", () => daytona({ image: "a", network: ["example.com", "192.0.2.7"] })],
 ])("a mistaken option is not ignored: %s", (message, make) => {
   expect(make).toThrow(message);
 });

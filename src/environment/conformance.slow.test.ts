@@ -5,20 +5,23 @@ import * as fs from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { startDaytona } from "../../test/support/daytona.ts";
 import { tempDir } from "../../test/support/temp.ts";
 import { bundle } from "./fixtures/bundle.ts";
-import { type DockerOptions, docker, local, sandbox } from "./index.ts";
+import { type DockerOptions, daytona, docker, local, sandbox } from "./index.ts";
 
-const environments = { local, sandbox, docker };
+const environments = { local, sandbox, docker, daytona };
 
 const image = process.env.LACUNA_TEST_IMAGE;
 if (!image) console.warn("Container tests are skipped: LACUNA_TEST_IMAGE is not set. See scripts/test-image.sh.");
 const built = bundle(new URL("./index.ts", import.meta.url));
+const sdk = process.env.LACUNA_TEST_DAYTONA;
+if (sdk) fs.symlinkSync(dirname(sdk), join(dirname(built), "node_modules/@daytona"));
 
 /** A command whose grandchild keeps adding to `file` for as long as it lives. */
 const ticker = (file: string) => `(while echo >> ${file}; do sleep 0.02; done) &`;
@@ -30,15 +33,24 @@ const untilStill = (path: string) =>
     expect(fs.statSync(path).size).toBe(size);
   }, 30_000);
 
-for (const kind of ["local", "sandbox", "docker"] as const) {
-  describe.skipIf(kind === "docker" && !image)(kind, () => {
+for (const kind of ["local", "sandbox", "docker", "daytona"] as const) {
+  describe.skipIf((kind === "docker" && !image) || (kind === "daytona" && !sdk))(kind, () => {
     const workspace = join(fs.realpathSync(tmpdir()), `lacuna-test-${kind}-${randomUUID()}`);
-    const options = { workspace, env: { SHARED: "all" }, ...(kind === "docker" && { image: image ?? "none" }) };
+    const place = kind === "daytona" ? { image: "debian:12", workdir: workspace } : { workspace };
+    const options = { ...place, env: { SHARED: "all" }, ...(kind === "docker" && { image: image ?? "none" }) };
     const env = environments[kind](options);
     const at = (name: string) => join(workspace, name);
-    beforeAll(() => fs.mkdirSync(workspace));
+    let service: Awaited<ReturnType<typeof startDaytona>> | undefined;
+    beforeAll(async () => {
+      fs.mkdirSync(workspace);
+      // The stand-in keeps that folder on this machine, where the tests can look at it.
+      if (kind === "daytona") service = await startDaytona([{ from: workspace, write: true }]);
+      for (const [name, value] of Object.entries(service?.env ?? {})) vi.stubEnv(name, value);
+    });
     afterAll(async () => {
       await env[Symbol.asyncDispose]();
+      await service?.close();
+      vi.unstubAllEnvs();
       fs.rmSync(workspace, { recursive: true, force: true });
     });
 
@@ -167,6 +179,7 @@ for (const kind of ["local", "sandbox", "docker"] as const) {
       if (fate === "killed") host.kill("SIGKILL");
       expect(await closed).toEqual(fate === "idle" ? [0, null] : [null, "SIGKILL"]);
       await untilStill(at(fate));
+      if (service) await vi.waitFor(() => expect(service?.boxes.at(-1)?.state).toBe("destroyed"), 30_000);
     });
   });
 }

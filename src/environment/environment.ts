@@ -45,6 +45,8 @@ export interface Process {
    * given all that the command wrote, even if a background process holds them open. Never rejects.
    */
   readonly exited: Promise<number>;
+  /** Set by the time it has exited, if a hosted environment was lost and the exit code is not the command's own. */
+  readonly failure?: Error | undefined;
   /** Signals the whole process group, also after the command itself has ended. Default: SIGKILL. */
   kill(signal?: "SIGKILL" | "SIGTERM" | "SIGINT"): void;
 }
@@ -159,4 +161,19 @@ export interface DockerOptions extends ConfinedOptions {
   platform?: string;
   /** The command line to use. Default: `LACUNA_ENGINE`, else the first of `docker` and `podman` that has an engine. */
   engine?: string;
+}
+
+export interface DaytonaOptions extends Pick<ConfinedOptions, "workdir" | "env" | "network" | "hostPorts"> {
+  /** An image in a registry. Give one of this, `dockerfile` and `snapshot`. */
+  image?: string;
+  /** A Dockerfile for Daytona to build. The files that it copies from its folder are sent there. */
+  dockerfile?: string;
+  /** The name of a snapshot in your Daytona organization. */
+  snapshot?: string;
+  /** A host folder that is copied into the workspace. Changes do not come back. Default: none. */
+  workspace?: string;
+  /** Copied in, so none can have `write`. */
+  mounts?: readonly Mount[];
+  /** `memoryMb` is the sandbox's size, rounded up to whole GiB. There is no cap on processes. */
+  caps?: Caps;
 }

@@ -36,6 +36,7 @@ export async function collect(start: () => Promise<Process>, options: ExecOption
   // A server left in the background may go on writing, and must neither block nor be stopped.
   for (const stream of [child.stdout, child.stderr]) stream.removeAllListeners("data").resume();
   throwIfAborted(signal);
+  if (child.failure) throw child.failure;
   const stderr = Buffer.concat(chunks.stderr).toString();
   return { code, stdout: Buffer.concat(chunks.stdout), stderr, ...(stopped && { stopped }) };
 }

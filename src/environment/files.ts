@@ -87,7 +87,9 @@ export function filesOver(start: Spawn): Pick<Environment, "readFile" | "writeFi
       if (code !== 0) tar.kill();
       tar.stdout.unpipe().resume();
       if ((await packed) === 0 && code === 0) return;
-      throw new LacunaError("invalid", `Could not copy ${hostFolder} to ${path}: ${complaint.trim()}`);
+      throw (
+        target.failure ?? new LacunaError("invalid", `Could not copy ${hostFolder} to ${path}: ${complaint.trim()}`)
+      );
     },
   };
 }

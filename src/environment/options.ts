@@ -3,6 +3,7 @@ import { z } from "zod";
 import { abortSignal, amount, callback, count, optionsOf, positive, recordOf, text, texts } from "../values/options.ts";
 import type {
   Caps,
+  DaytonaOptions,
   DockerOptions,
   ExecOptions,
   LocalOptions,
@@ -51,6 +52,11 @@ export const dockerOptions = optionsOf<DockerOptions>({
   dockerfile: text,
   platform: text,
   engine: text,
+});
+
+export const daytonaOptions = optionsOf<DaytonaOptions>({
+  ...{ image: text, dockerfile: text, snapshot: text, workspace: text, workdir: innerPath },
+  ...{ mounts, env, network: confined.network, hostPorts, caps },
 });
 
 export const spawnOptions = optionsOf<SpawnOptions>({ cwd: withoutNul, env });

@@ -1,4 +1,6 @@
 import { confinementStatus } from "../environment/confinement.ts";
+import { daytona } from "../environment/daytona/daytona.ts";
+import { accountOf, loadSdk } from "../environment/daytona/service.ts";
 import { docker, findEngine } from "../environment/docker.ts";
 import type { ConfinedOptions } from "../environment/environment.ts";
 import { isWithin } from "../environment/host.ts";
@@ -11,11 +13,18 @@ import type { EnvironmentKind, EnvironmentSpec } from "./types.ts";
 const defaultImage = "docker.io/library/node:22";
 
 /** Attempts run side by side, so none shares this machine's ports. */
-function confined({ workdir, mounts, env, network, hostPorts, caps }: EnvironmentSpec): ConfinedOptions {
+function confined({
+  workdir,
+  mounts,
+  env,
+  network,
+  hostPorts,
+  caps,
+}: EnvironmentSpec): Omit<ConfinedOptions, "workspace"> {
   return { workdir, mounts, env, network: network === "open" ? "outbound" : network, hostPorts, caps };
 }
 
-export const environmentKinds: Record<"local" | "sandbox" | "docker", EnvironmentKind> = {
+export const environmentKinds: Record<"local" | "sandbox" | "docker" | "daytona", EnvironmentKind> = {
   local: {
     confined: false,
     create: ({ env }, { workspace }) => local({ workspace, env }),
@@ -51,5 +60,17 @@ export const environmentKinds: Record<"local" | "sandbox" | "docker", Environmen
         workspace: workspace ?? false,
         platform,
       }),
+  },
+
+  daytona: {
+    confined: true,
+    images: true,
+    remote: true,
+    async check() {
+      accountOf();
+      await loadSdk();
+    },
+    create: ({ image = defaultImage, dockerfile, ...spec }) =>
+      daytona({ ...(dockerfile ? { dockerfile } : { image }), ...confined(spec) }),
   },
 };

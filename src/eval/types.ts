@@ -108,6 +108,8 @@ export interface EnvironmentKind {
   create(spec: EnvironmentSpec, host: { workspace: string | undefined; hide: readonly string[] }): Environment;
   /** Whether it builds and runs the spec's `image` or `dockerfile`. */
   images?: boolean;
+  /** Whether it is on another machine. Then it gets no `workspace`. */
+  remote?: boolean;
 }
 
 /** What a harness did, in the form that it has. Each becomes an ATIF trajectory. */

@@ -1,3 +1,4 @@
+export { daytona } from "../environment/daytona/daytona.ts";
 export { docker } from "../environment/docker.ts";
 export type { Environment, ExecResult, Process } from "../environment/environment.ts";
 export { local } from "../environment/local.ts";

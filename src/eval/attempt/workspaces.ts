@@ -123,7 +123,7 @@ export class Workspaces {
     const outside = entries.find(([path]) => isAbsolute(path) || normalize(path).split(sep)[0] === "..");
     if (outside) throw new LacunaError("invalid", `The task's file ${outside[0]} is outside its workspace.`);
     let workspace: string | undefined;
-    if (!this.#closed && !(kind.images && (spec.image || spec.dockerfile))) {
+    if (!this.#closed && !kind.remote && !(kind.images && (spec.image || spec.dockerfile))) {
       mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
       workspace = place();
       mkdirSync(workspace, { recursive: true });
