@@ -24,7 +24,7 @@ export default function (program: Command): void {
     .option("--data <path>", "the benchmark's folder or file (default: download it)")
     .option("--harness <names>", "chat, tools, act (default), file.ts:Class.method, a module, …", list)
     .option("-m, --model <provider/names>", "the model (default: LACUNA_MODEL)", list)
-    .option("--env <name>", "sandbox (default), docker, local or a module")
+    .option("--env <name>", "sandbox (default), docker, daytona, local or a module")
     .option("-o, --out <folder>", "where the run is saved; the same command resumes it (default: in .lacuna/runs)")
     .option("-B, --benchmark-option <name=value>", "an option of the benchmark", pairs)
     .option("-H, --harness-option <name=value>", "an option of the harness", pairs)

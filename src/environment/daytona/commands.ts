@@ -26,7 +26,7 @@ export function commandsOver(service: RunScript, cpuSeconds: number | undefined,
   const run: RunScript = async (script) => {
     if (outage) throw outage;
     return service(script).catch((error: LacunaError) => {
-      if (!isOpen) throw new LacunaError("aborted", "This environment was disposed. Make a new one.");
+      if (!isOpen) return "";
       outage ??= error;
       for (const command of open) command.abandon(outage);
       throw outage;
@@ -36,9 +36,11 @@ export function commandsOver(service: RunScript, cpuSeconds: number | undefined,
   return async (request) => {
     const [folder, mark] = [`/tmp/.lacuna-${randomUUID()}`, randomUUID()];
     const said = await run(scripts.start(folder, mark, request, cpuSeconds, done.splice(0)));
-    const group = /^started (\d+)$/m.exec(said)?.[1];
-    if (!group) throw new LacunaError("invalid", `The command did not start: ${said.trim()}`);
+    const group = /^started (\d+)$/m.exec(said)?.[1] ?? "";
+    if (!group && isOpen) throw new LacunaError("invalid", `The command did not start: ${said.trim()}`);
     const command = new RemoteCommand(run, { folder, mark, group });
+    // One that was starting as the sandbox was deleted ends like those that ran.
+    if (!isOpen) command.abandon(undefined);
     open.add(command);
     void command.closed.then(() => open.delete(command) && done.push(folder));
     return command;

@@ -27,7 +27,7 @@ export interface RunRequest {
   judge?: ModelChoice | undefined;
   /** The model that plays the user. Default: the first `model`. */
   userModel?: ModelChoice | undefined;
-  /** `local`, `sandbox` or `docker`. Default: the benchmark's choice, else `sandbox`. */
+  /** `local`, `sandbox`, `docker` or `daytona`. Default: the benchmark's choice, else `sandbox`. */
   environment?: string | EnvironmentKind | undefined;
   /** For the agent's environment. They win over a task's own, but `image` is only for tasks that have none. */
   environmentOptions?: Pick<EnvironmentSpec, "image" | "network" | "caps" | "mounts" | "env"> | undefined;
