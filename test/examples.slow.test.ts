@@ -132,6 +132,7 @@ test("every example is run above, or reached from a test in its folder", () => {
       for (const path of [name, join(dirname(file), name)]) if (files.includes(path)) reached.add(path);
     }
   }
-  const programs = files.filter((file) => /\.(m?[jt]s|yaml)$/.test(file) && !file.includes("/tasks/"));
+  // The chat's test builds and runs its whole folder.
+  const programs = files.filter((file) => /\.(m?[jt]s|yaml)$/.test(file) && !/\/tasks\/|^examples\/chat\//.test(file));
   expect(programs.filter((file) => !reached.has(file))).toEqual([]);
 });

@@ -278,6 +278,21 @@ describe("reading back", () => {
     await expect(desk.events.messages({ fromat: "ui" } as any)).rejects.toThrow("Did you mean format?");
   });
 
+  test("with no thread named, an agent gives its one conversation and never picks among several", async () => {
+    const desk = deskWith(saying("One.", "Two.", "Three."));
+    await desk.once([], "a");
+    await desk.once(await desk.events.messages(), "b");
+    expect(outline(await desk.events.messages()).map(([, text]) => text)).toEqual(["a", "One.", "b", "Two."]);
+    await desk.once([], "Someone else");
+    await expect(desk.events.messages()).rejects.toThrow("several conversations");
+  });
+
+  test("an answer is regenerated after a handover", async () => {
+    const desk = deskWith(scripted("this.handOver()", ...["Passing.", "Billing.", "Sent.", "Posted."].map((text) => ({ text }))));
+    for (const message of [user("Invoice?", "1"), user("Send it", "2"), user("Send it", "2")]) await desk.route(message);
+    expect(outline(await desk.events.messages("chat")).slice(2)).toEqual([["user", "Send it"], ["assistant", "Posted."]]);
+  });
+
   test("a conversation is handed to another agent, and reads as one", async () => {
     const place = { store: join(tempDir(), "s.db"), session: "s" };
     const model = scripted(

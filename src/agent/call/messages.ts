@@ -1,15 +1,16 @@
 // Reads a conversation back from a session's log.
 import { z } from "zod";
-import { Transcript } from "../../prompt/chat/transcript.ts";
+import { type Exchange, Transcript } from "../../prompt/chat/transcript.ts";
 import { type ViewOptions, viewOptions } from "../../prompt/chat/view.ts";
 import { type Formats, writeMessages } from "../../prompt/chat/write.ts";
+import { LacunaError } from "../../values/errors.ts";
 import type { MediaPart } from "../../values/message.ts";
 import { checkOptions, optionsOf, text } from "../../values/options.ts";
 import type { Place } from "../session/session.ts";
 
 /** @opaque */
 export interface MessagesOptions<F extends keyof Formats> extends ViewOptions {
-  /** Default: the thread of the latest call that had a `message` or a `history`. */
+  /** It can be left out if the agent has had one conversation. */
   thread?: string | undefined;
   /** `ui` and `ag-ui` hold what an end user may see. `model` holds the cells and their output too. Default: `ui`. */
   format?: F | undefined;
@@ -38,5 +39,10 @@ export async function readMessages({ session, path }: Place, given: unknown): Pr
     }
   }
   const exchanges = transcript.conversations.get(options.thread ?? latest) ?? [];
+  // An agent may serve several people, and the latest conversation need not be the caller's.
+  const isEarlierState = (other: Exchange[]): boolean => other.every(({ message }, at) => message?.text === exchanges[at]?.message?.text);
+  if (![...transcript.conversations.values()].every(isEarlierState)) {
+    throw new LacunaError("invalid", "events.messages: this agent has had several conversations. Name the thread, or make an agent for each.");
+  }
   return writeMessages(exchanges, media, options.format ?? "ui", options);
 }

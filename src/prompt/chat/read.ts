@@ -56,11 +56,13 @@ export async function readConversation(message: unknown, history: unknown, where
     entries.push(...(await entriesOf(one, calls, `${where}: history[${index}]`)));
   }
   const given = message === undefined ? undefined : await readMessage(message, `${where}: message`);
-  const last = entries.at(-1);
-  const endsInIt = last?.role === "user" && (!given || (given.id !== undefined && given.id === last.id));
-  if (!given && !last)
-    throw invalid(`${where}: history`, "is empty and there is no message, so nothing can be answered");
-  return endsInIt ? { history: entries.slice(0, -1), message: given ?? last } : { history: entries, message: given };
+  if (given) {
+    // A history that holds the message already goes on with the answer that is being replaced.
+    const at = entries.findIndex(({ id }) => id !== undefined && id === given.id);
+    return { history: at < 0 ? entries : entries.slice(0, at), message: given };
+  }
+  if (entries.length === 0) throw invalid(`${where}: history`, "is empty, and there is no message to answer");
+  return { message: entries.at(-1)?.role === "user" ? entries.pop() : undefined, history: entries };
 }
 
 export async function readMessage(given: unknown, where: string): Promise<Entry> {
