@@ -14,6 +14,8 @@ export interface Intent {
   free: Set<string>;
   /** Whether it does nothing but define functions, classes and types. */
   onlyDefines: boolean;
+  /** Whether it ends in a variable or a sum, which has no use but to be shown. */
+  endsInValue: boolean;
 }
 
 /** Undefined for text that is no code. */
@@ -27,6 +29,7 @@ export function intentOf(code: string): Intent | undefined {
   const statements = program.body.map((node) => ("declaration" in node && node.declaration) || node) as AnyNode[];
   const bindings = statements.flatMap(bindingsOf);
   const defined = bindings.filter(({ value }) => value && isDefinition(value)).map(({ name }) => name);
+  const last = statements.at(-1);
   const isIdle = (node: AnyNode): boolean =>
     isDefinition(node) ||
     /^(TS|Empty|ExportNamed)/.test(node.type) ||
@@ -42,6 +45,7 @@ export function intentOf(code: string): Intent | undefined {
     }),
     free: freeNames(program),
     onlyDefines: defined.length > 0 && statements.every(isIdle),
+    endsInValue: last?.type === "ExpressionStatement" && /^(Identifier|BinaryExpression)$/.test(last.expression.type),
   };
 }
 

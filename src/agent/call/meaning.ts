@@ -33,7 +33,8 @@ async function cellIn(text: string, takesText: boolean, names: readonly string[]
   // Other blocks illustrate, and so does one that the reply goes on to talk about.
   const [{ code = "", isLast = false } = {}, ...others] = blocks;
   if (!isLast || others.length > 0) return undefined;
-  return !takesText || names.some((name) => intentOf(code)?.free.has(name)) ? code : undefined;
+  const intent = intentOf(code);
+  return !takesText || intent?.endsInValue || names.some((name) => intent?.free.has(name)) ? code : undefined;
 }
 
 /** A call of one of the agent's methods as if it were a tool, if its arguments can mean only one thing. */

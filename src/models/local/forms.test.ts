@@ -51,6 +51,8 @@ test("an image is refused, not dropped", () => {
 test.each([
   ["Here it is:\n```js\nfunction f() {\n  console.log(this.x);\n}\n```\nEnjoy.", undefined],
   ["I will look.\n```js\nawait this.find(1)\n```\nIt gave 3.", "await this.find(1)"],
+  ["```ts\nconst n = 6;\nn * 7\n```", "const n = 6;\nn * 7"],
+  ["```js\nconst twice = (n) => n * 2;\n```", undefined],
   ["```ts\nconsole.log(6 * 7)\n```", "console.log(6 * 7)"],
 ])("where text can be the result, only code that is meant to run is a cell: %j", (reply, code) => {
   const form = formOf({ ...run, providerOptions: { lacuna: { takesText: true } } });

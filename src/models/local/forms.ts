@@ -95,7 +95,7 @@ function textOrCodeForm(tool: string): Form {
     ...text.matchAll(/^```(?:js|javascript|ts|typescript)[ \t]*\n([\s\S]*?)(?:(\n```)|(?![\s\S]))/gim),
   ];
   const cellIn = (text: string, whole: boolean): RegExpExecArray | undefined =>
-    blocks(text).find(([, code = "", end]) => (end || whole) && isMeantToRun(code));
+    blocks(text).find(({ 1: code = "", 2: end, index }) => (end || whole) && isMeantToRun(code, index === 0));
   return {
     isComplete: (text) => cellIn(text, false) !== undefined,
     read(text, whole) {
@@ -107,10 +107,12 @@ function textOrCodeForm(tool: string): Form {
   };
 }
 
-/** Code that uses what only a cell has, or that prints and defines nothing, is no sample for a reader. */
-function isMeantToRun(code: string): boolean {
+/** Code is no sample for a reader if it uses what only a cell has, or if it defines nothing and prints or opens the reply. */
+function isMeantToRun(code: string, opensReply: boolean): boolean {
   if (/(?<![.\w]|function )(finish|fail|say|doc|show|ask)\(|\bawait this\./.test(code)) return true;
-  return /\bthis\.|\bconsole\.log\(/.test(code) && !/\b(function|class)\b|^(const|let) \w+ = .*=> \{/m.test(code);
+  const defines =
+    /^(export |import |(async )?function |class |(const|let) \w+[^=\n]*= *(async )?(function|(\(.*\).*|\w+ *)=>))/m;
+  return !defines.test(code) && (opensReply || /\bthis\.|\bconsole\.log\(/.test(code));
 }
 
 function callHead(name: string): string {
