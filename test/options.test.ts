@@ -62,6 +62,8 @@ const misspellings: [string, string, () => unknown][] = [
   ["mcp", "confirm", () => mcp({ command: "a", confrim: true })],
   ["mcp", "headers", () => mcp({ url: "http://127.0.0.1:9", header: {} })],
   ["mcp", "clientId", () => mcp({ url: "http://127.0.0.1:9", oauth: { clientID: "a" } })],
+  ["mcp.signIn", "server", () => mcp({ command: "a" }).signIn({ show() {}, sever: "a" })],
+  ["Coder.compact", "signal", () => new Coder({ environment: local() }).compact("", { singal: 1 })],
   ["mcp", "variables", () => mcp({ config: "a.json", variable: {} })],
   ["local", "workspace", () => local({ workSpace: "." })],
   ["local.exec", "maxBytes", () => local().exec("true", { maxbytes: 1 })],
@@ -114,7 +116,7 @@ const misspellings: [string, string, () => unknown][] = [
 ];
 
 /** Agent checks these, and its tests are beside it. */
-const ofAgent = ["Agent", "Coder.respond", "Coder.propose", "Coder.execute", "Coder.report"];
+const ofAgent = ["Agent", "Coder.respond", "Coder.propose", "Coder.execute", "Coder.report", "Coder.summarize"];
 const withoutOptions = `LacunaError Image Library Todos analyze approvalId compareRuns currentCall flushTraces
   forkSession hostOf importTrajectories instrument openRun openStore outsideCall pendingApprovals record replay
   storeConformance withUndo`.split(/\s+/);

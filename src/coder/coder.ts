@@ -13,7 +13,13 @@ import {
 } from "../tools/index.ts";
 import { startsOf } from "./baseline.ts";
 import { instructionsOf } from "./instructions.ts";
-import { type CoderOptions, checkCoderOptions, checkWorkOptions, type WorkOptions } from "./options.ts";
+import {
+  type CoderOptions,
+  checkCoderOptions,
+  checkCompactOptions,
+  checkWorkOptions,
+  type WorkOptions,
+} from "./options.ts";
 import { type Answer, type CoderResult, prove, type Trial } from "./proof.ts";
 import { readingOnly } from "./reading.ts";
 
@@ -109,11 +115,12 @@ export class Coder extends Agent {
    * Replaces the conversation so far with a summary, which it gives. `focus` says what that must keep.
    * @hidden
    */
-  async compact(focus = "", options: { signal?: AbortSignal | undefined } = {}): Promise<string> {
+  async compact(focus = "", options: Pick<WorkOptions, "signal"> = {}): Promise<string> {
+    const { signal } = checkCompactOptions(options);
     if (this.#work) throw new LacunaError("busy", "This Coder is working. Await that first.");
-    if (!(await this.events.find({ type: "reply", limit: 1 }))[0])
-      throw new LacunaError("invalid", "Nothing was said yet.");
-    const summary = await this.summarize(focus, { thread, key: crypto.randomUUID(), signal: options.signal });
+    const [reply] = await this.events.find({ type: "reply", limit: 1 });
+    if (!reply) throw new LacunaError("invalid", "There is no conversation to compact yet.");
+    const summary = await this.summarize(focus, { thread, key: crypto.randomUUID(), signal });
     await this.events.collapse(0, Infinity, summary);
     return summary;
   }

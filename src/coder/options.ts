@@ -67,6 +67,8 @@ const workOptions = optionsOf<WorkOptions>({
   signal: abortSignal,
 });
 
+export const checkCompactOptions = (options: unknown): Pick<WorkOptions, "signal"> =>
+  checkOptions(optionsOf<Pick<WorkOptions, "signal">>({ signal: abortSignal }), options, "compact");
 export const checkCoderOptions = (options: unknown): CoderOptions => checkOptions(coderOptions, options, "new Coder");
 
 export function checkWorkOptions(options: unknown): WorkOptions {

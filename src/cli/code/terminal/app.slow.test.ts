@@ -142,7 +142,7 @@ test("a day's commands: files and pictures by @, !command, /diff, /model, /compa
   expect(requests[4]!.text).not.toContain('files.replace(\\"a.txt');
   type("/clear");
   await see("goes back to the last conversation");
-  expect(screen()).not.toContain("Second answer");
+  expect(tmux("capture-pane", "-p")).not.toContain("Second answer");
   type("Anew");
   await see(/(?<!")Third answer\./);
   expect([requests[5]!.body.model, requests[5]!.text.includes("We mended")]).toEqual(["other", false]);
