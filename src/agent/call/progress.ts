@@ -9,8 +9,6 @@ import type { Call } from "./call.ts";
 /** A call ends when this many turns in a row have brought nothing new, but not before `fewestTurns`. */
 const mostIdleTurns = 7;
 const fewestTurns = 10;
-/** The model is told from this many on. */
-const idleTurnsToRemark = 2;
 const comments = /(?<=^|[\s;])\/\/.*|^\s*\/\*[\s\S]*?\*\/|\s/gm;
 
 type Owner = Pick<Call, "name" | "model" | "place" | "task">;
@@ -38,8 +36,7 @@ export class Progress {
     const isNew = this.#isNew(isFault ? kindOfFault(output) : `${code.replace(comments, "")}\0${output}`);
     this.#lastOutput = output;
     this.#hasMoved ||= isNew || (status !== "refused" && this.#hasChanged());
-    const isStuck = !this.#hasMoved && this.#idleTurns + 1 >= idleTurnsToRemark;
-    return isStuck ? [remarks.repeated(this.#call.task.result.text)] : [];
+    return this.#hasMoved ? [] : [remarks.repeated(this.#call.task.result)];
   }
 
   /** Something has come from outside: a message, or a job's news. */

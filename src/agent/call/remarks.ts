@@ -15,11 +15,13 @@ export async function remarksOn(code: string, { status, output }: CellReport, se
   const intent = intentOf(code);
   if (!intent) return [];
   const { declared, defined, assigned, onlyDefines } = intent;
-  const result = output ? undefined : declared.find((name) => /^(result|answer)$/.test(name));
+  const result = declared.find((name) => /^(result|answer)$/.test(name));
+  // A `result` that came from the agent is more often a step on the way.
+  const isFinal = result !== undefined && !onlyDefines && (!output || !intent.free.has("this"));
   return [
     ...(onlyDefines ? [remarks.neverCalled(defined), ...(setting.takesText ? [remarks.asText] : [])] : []),
     ...([...declared, ...assigned].includes("finish") ? [remarks.ownFinish] : []),
     ...assigned.filter((name) => setting.fields.includes(name) && !declared.includes(name)).map(remarks.notTheField),
-    ...(result && !onlyDefines ? [remarks.notFinished(result)] : []),
+    ...(isFinal ? [setting.takesText && output ? remarks.notAnswered : remarks.notFinished(result)] : []),
   ];
 }

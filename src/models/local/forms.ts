@@ -37,7 +37,11 @@ export function formOf(options: LanguageModelV3CallOptions): Form {
     return { ...plain, grammar: grammar.text(grammar.json((responseFormat.schema ?? {}) as JsonSchema)) };
   }
   if (tools.length === 0 || toolChoice?.type === "none") return plain;
-  if (code && options.providerOptions?.lacuna?.takesText) return { instructions, ...textOrCodeForm(code.name) };
+  if (code && options.providerOptions?.lacuna?.takesText) {
+    // A small model that has done the same sum twice would go on doing it, so it must answer now.
+    if (isRepeating(options)) return { ...plain, grammar: new Grammar().text("[^` \\n] [^\\x00]*") };
+    return { instructions, ...textOrCodeForm(code.name) };
+  }
   if (code) return { instructions, ...codeForm(code.name) };
   const allowed = toolChoice?.type === "tool" ? tools.filter(({ name }) => name === toolChoice.toolName) : tools;
   return { instructions, ...callForm(allowed, (toolChoice?.type ?? "auto") === "auto") };
@@ -48,6 +52,16 @@ export function writeCall(options: LanguageModelV3CallOptions, name: string, inp
   const code = name === codeTool(options)?.name ? (input as { code?: unknown } | null)?.code : undefined;
   if (typeof code === "string") return fence.open + code + fence.close;
   return `${callHead(name)}${JSON.stringify(input)}}`;
+}
+
+/** Whether the last two turns ran the same code, which does not touch the agent, and without a fault. */
+function isRepeating({ prompt }: LanguageModelV3CallOptions): boolean {
+  const [first, , second, result] = prompt
+    .slice(-4)
+    .map(({ content }) => (Array.isArray(content) ? content.at(-1) : undefined));
+  if (first?.type !== "tool-call" || second?.type !== "tool-call" || result?.type !== "tool-result") return false;
+  const code = JSON.stringify(second.input);
+  return code === JSON.stringify(first.input) && !/this\./.test(code) && result.output.type === "text";
 }
 
 function functionTools({ tools = [] }: LanguageModelV3CallOptions): LanguageModelV3FunctionTool[] {
