@@ -23,7 +23,7 @@ export default function (program: Command): void {
   program
     .command("evolve")
     .description("Have a model rewrite an agent, and keep only what proves better on held-out tasks")
-    .argument("<agent>", "file.ts:Class.method")
+    .argument("<agent>", "file.ts:Class.method, or file.ts:factory.method")
     .argument("<benchmark>", "a name from `lacuna eval list`, a file of cases or a module")
     .option("-m, --model <provider/name>", "the agent's model (default: LACUNA_MODEL)")
     .option("--proposer <provider/name>", "the model that writes candidates (default: --model)")
@@ -36,6 +36,7 @@ export default function (program: Command): void {
     .option("--alpha <p>", "the whole run's chance of a false acceptance (default: 0.05)", number("--alpha", 0.5))
     .option("-o, --out <folder>", "where it is saved; the same command resumes it (default: in .lacuna/evolutions)")
     .option("--apply", "write the accepted version over the agent's file")
+    .option("--env <name>", "for tasks with a workspace: sandbox, docker or a module (default: the benchmark's)")
     .option("--data <path>", "the benchmark's folder or file (default: download it)")
     .option("-B, --benchmark-option <name=value>", "an option of the benchmark, such as scorer=numeric", pairs)
     .option("--judge <provider/name>", "the model that grades (default: --model)")
@@ -62,10 +63,22 @@ async function run(agent: string, benchmark: string, flags: EvolveFlags): Promis
     import("../../eval/evolve/index.ts"),
     import("../eval/bar.ts"),
   ]);
-  const { json, quiet, budget, budgetTokens, benchmarkOption, group, temperature, reasoning, turns, seconds, ...same } =
-    flags;
+  const {
+    json,
+    quiet,
+    budget,
+    budgetTokens,
+    benchmarkOption,
+    env,
+    group,
+    temperature,
+    reasoning,
+    turns,
+    seconds,
+    ...same
+  } = flags;
   const request = {
-    ...{ ...same, agent, benchmark, benchmarkOptions: benchmarkOption, groups: group },
+    ...{ ...same, agent, benchmark, benchmarkOptions: benchmarkOption, groups: group, environment: env },
     ...{
       settings: { temperature, reasoning },
       limits: { turns, seconds },

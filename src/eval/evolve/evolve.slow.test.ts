@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { applyPatch } from "diff";
@@ -6,6 +6,7 @@ import { evolve } from "lacuna/eval";
 import { scripted } from "lacuna/testing";
 import { expect, test, vi } from "vitest";
 import { attemptsIn, doubling, fileOf } from "../../../test/support/eval.ts";
+import { tempDir } from "../../../test/support/temp.ts";
 import { improved, original, requestOf, sourceWith } from "./fixtures/doubler.ts";
 import { readState } from "./folder.ts";
 
@@ -92,4 +93,75 @@ test("a factory's agent runs cells with tools and helpers, and the budget ends t
   expect([candidates, test.after, spent.requests]).toEqual([[], 1, 3]);
   expect(report).toContain("the budget would not cover another");
   expect(model.requests[0]?.settings.temperature).toBe(0.25);
+});
+
+const worker = (doc: string, body = "") => `import { Agent } from "lacuna";
+import type { AgentSetup } from "lacuna/eval";
+import { Files, Shell } from "lacuna/tools";
+
+class Worker extends Agent {
+  readonly shell: Shell;
+  readonly files: Files;
+  constructor({ environment }: AgentSetup) {
+    super();
+    this.shell = new Shell({ environment });
+    this.files = new Files({ environment });
+  }
+  /** ${doc} */
+  answer(question: string): Promise<string> { return this.act({ question }); }
+}
+export async function Doubler(setup: AgentSetup) { ${body} return new Worker(setup); }
+`;
+
+/** The number is in a file, and its double must end up in another. */
+const inWorkspace = (size: number) =>
+  doubling(size, {
+    needs: ["environment"],
+    prepare: ({ n }) => ({
+      ...{ prompt: "Fill out.txt.", files: { "in.txt": String(n) } },
+      collect: async (environment) => (await (await environment()).exec("cat out.txt")).stdout.trim(),
+    }),
+    score: ({ n }, { state }) => state === String(2 * n),
+  });
+
+test("tasks may have a workspace, in which a candidate runs commands and changes files", async () => {
+  // The sources of `lacuna/tools` have syntax that Node 20 lacks, and a candidate's copy of them is not compiled.
+  const built = (entry: string) => import(new URL(`../../../dist/${entry}/index.js`, import.meta.url).href);
+  const [{ evolve }, { scripted }]: [typeof import("lacuna/eval"), typeof import("lacuna/testing")] = await Promise.all(
+    [built("eval"), built("testing")],
+  );
+  const better = worker("Answer. Doubling means times two.");
+  const { request } = requestOf(worker("Answer."));
+  const model = scripted(({ text }) => ({
+    code: `await this.files.write("go.sh", "echo $(( $(cat in.txt) * ${text.includes("times two") ? 2 : 1} )) > out.txt");
+      await this.shell.run("sh go.sh");
+      finish(JSON.stringify(await this.files.search("echo")));`,
+  }));
+  const given = { ...request, benchmark: inWorkspace(8), model, rounds: 1, proposer: scripted([proposal(better)]) };
+  const { accepted, test, out } = await evolve(given);
+  expect(attemptsIn(join(out, "runs/1-test"))[0]).toMatchObject({ answer: expect.stringContaining("go.sh") });
+  expect([accepted, test.before, test.after]).toEqual([1, 0, 1]);
+
+  const refused = { ...given, out: tempDir() };
+  await expect(evolve({ ...refused, environment: "local" })).rejects.toThrow("confines nothing");
+  await expect(evolve({ ...refused, agent: requestOf().request.agent })).rejects.toThrow("a class cannot be given");
+});
+
+test("a candidate's environment passes large files and output whole, and shows nothing of the host", async () => {
+  const { file, request } = requestOf();
+  const source = `export const Doubler = ({ environment }: any) => ({
+    async answer() {
+      await environment.writeFile("big", Buffer.alloc(3_000_000, 200));
+      const read = (await environment.readFile("big")).equals(Buffer.alloc(3_000_000, 200));
+      const { code, stdout } = await environment.exec("seq 200000; exit 3");
+      const { stopped } = await environment.exec("yes", { maxBytes: 1000 });
+      const copied = await environment.upload(${JSON.stringify(join(file, ".."))}, ".").catch(() => "refused");
+      return [read, code, stdout.split("\\n").length, stopped, copied, await environment.stat(${JSON.stringify(file)})];
+    },
+  });`;
+  writeFileSync(file, source);
+  const stop = new AbortController();
+  const onProgress = ({ done }: any) => done > 1 && stop.abort();
+  await evolve({ ...request, benchmark: inWorkspace(8) }, { signal: stop.signal, onProgress }).catch(() => {});
+  expect(attemptsIn(join(request.out, "runs/0-training"))[0]?.answer).toBe('[true,3,200001,"maxBytes","refused",null]');
 });

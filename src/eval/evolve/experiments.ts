@@ -161,7 +161,9 @@ export class RunExperiments implements Experiments {
   #harness({ number, source }: Version): Promise<Harness> {
     const { stage, setup } = this.#parts;
     const target = { ...setup.target, file: basename(setup.target.file) };
-    const harness = this.#harnesses.get(number) ?? stage.add(source).then((staged) => confinedHarness(staged, target));
+    const harness =
+      this.#harnesses.get(number) ??
+      stage.add(source).then((staged) => confinedHarness(staged, target, setup.hasWorkspace));
     this.#harnesses.set(number, harness);
     return harness;
   }

@@ -25,6 +25,7 @@ import type { Split } from "./search.ts";
 const shared = [
   ...(["benchmark", "benchmarkOptions", "data", "settings", "judge", "userModel", "analyzers"] as const),
   ...(["tasks", "groups", "limit", "repeats", "limits", "concurrency", "budget"] as const),
+  ...(["environment", "environmentOptions"] as const),
 ] as const;
 
 /** The members that it shares with `RunRequest` mean the same. `budget` covers all runs and the proposer. */
@@ -71,6 +72,7 @@ type Own = z.infer<typeof evolveRequest>;
 export interface Setup extends Pick<Own, "rounds" | "alpha" | "out" | "apply"> {
   target: { file: string; name: string; method: string };
   program: Program;
+  hasWorkspace: boolean;
   /** What all runs share. */
   run: RunRequest & { model: ModelChoice };
   proposer: ModelChoice;
@@ -99,10 +101,16 @@ export async function setupOf(given: EvolveRequest, importFile: ImportFile): Pro
   const saved = own.out && existsSync(join(own.out, "runs")) ? readState(own.out) : undefined;
   const first = saved && !saved.identity.sampled ? request.limit : undefined;
   const grading = await planGrading(request, importFile, true, { first });
-  if (grading.tasks.needs.has("environment") || grading.tasks.needs.has("cells")) {
-    const message = `${grading.tasks.benchmark.name} has tasks with a workspace or an agent of their own`;
+  if (grading.tasks.needs.has("cells")) {
+    const message = `${grading.tasks.benchmark.name} has tasks with an agent of their own`;
     throw new LacunaError("unsupported", `${message}, which a candidate cannot be given. Choose other tasks.`);
   }
+  const { environment } = grading;
+  const hasWorkspace = grading.tasks.needs.has("environment");
+  if (!environment.part.confined) {
+    throw refusal(`${environment.name} confines nothing, and candidates are a model's code. Pass --env sandbox.`);
+  }
+  if (hasWorkspace) await environment.part.check?.();
   const proposing = await reachable(proposer);
   const writer = await resolveModel(proposing);
   if (Number.isFinite(run.budget?.usd) && !(await writer.priced())) {
@@ -132,9 +140,10 @@ export async function setupOf(given: EvolveRequest, importFile: ImportFile): Pro
     },
     ...{ model: nameOf(model), proposer: nameOf(proposer), userModel: run.userModel && nameOf(run.userModel) },
     ...{ settings: run.settings, limits: run.limits, repeats: run.repeats ?? 1, rounds, alpha, splits },
+    ...{ environment: given.environment && environment.name, environmentOptions: run.environmentOptions },
     sampled: request.limit !== undefined && !first ? true : undefined,
   };
-  return { rounds, alpha, out, apply, target, program, run, proposer: proposing, splits, identity };
+  return { rounds, alpha, out, apply, target, program, hasWorkspace, run, proposer: proposing, splits, identity };
 }
 
 function targetOf(agent: string): Setup["target"] {

@@ -1,14 +1,10 @@
 // Searching is the package's own ripgrep, on the host. It opens no file: it is fed what the environment gives.
-import { execFile } from "node:child_process";
-import type { Writable } from "node:stream";
-import { pipeline } from "node:stream/promises";
-import { promisify } from "node:util";
 import type { Environment } from "../../environment/environment.ts";
 import { LacunaError } from "../../values/errors.ts";
-import { clip } from "../../values/text.ts";
 import { runningSignal } from "../site.ts";
 import { piecesOf, type Source } from "./contents.ts";
 import { shortened } from "./page.ts";
+import { ripgrep } from "./ripgrep.ts";
 import { countLines } from "./text-file.ts";
 
 const maxHits = 10_000;
@@ -73,7 +69,9 @@ export async function searchFiles(environment: Environment, files: string[], pat
     yield unsent;
   }
   const ignoresCase = typeof pattern !== "string" && pattern.flags.includes("i");
-  const rows = await withinAMinute((signal) => ripgrep(regexp, ignoresCase, joined(signal), signal));
+  const rows = await withinAMinute((signal) =>
+    ripgrep({ regexp, ignoresCase, most: maxHits + 1 }, joined(signal), signal),
+  );
   if (rows.length > maxHits) throw tooMany(`found over ${maxHits} lines`);
   const hits = rows.flatMap((row) => {
     const line = Number.parseInt(row, 10);
@@ -88,33 +86,4 @@ export async function searchFiles(environment: Environment, files: string[], pat
 
 export function inOrder(a: Hit, b: Hit): number {
   return a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1;
-}
-
-/** The lines that match, each as `number:text`. It stops at one over the most hits. */
-async function ripgrep(
-  regexp: string,
-  ignoresCase: boolean,
-  input: AsyncIterable<string>,
-  signal: AbortSignal,
-): Promise<string[]> {
-  const { rgPath } = await import("@vscode/ripgrep").catch((cause: unknown) => {
-    const message = "Searching needs ripgrep, which a bundle does not hold. Run: npm install @vscode/ripgrep";
-    throw new LacunaError("unsupported", message, { cause });
-  });
-  const fixed = ["--no-config", "--text", "--encoding=none", "--crlf", "--engine=auto", "--line-number"];
-  const flags = [...fixed, `--max-count=${maxHits + 1}`, ignoresCase ? "-i" : "-s", "-e", regexp, "-"];
-  const running = promisify(execFile)(rgPath, flags, { env: {}, maxBuffer: 64 << 20, signal });
-  // ripgrep may stop reading early, which breaks the pipe and is no failure.
-  const fed = pipeline(input, running.child.stdin as Writable).catch((error) => {
-    if (!/^(EPIPE|ECONNRESET|ERR_STREAM_)/.test(error?.code)) throw error;
-  });
-  const found = running.catch((error) => {
-    if (error.code === 1) return { stdout: "" };
-    if (error.code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") throw tooMany("found too much");
-    const advice = "A string is searched for as it is, and a RegExp within one line.";
-    const why = clip(String(error.stderr || error.message).trim(), 500);
-    throw new LacunaError("invalid", `Could not search for /${regexp}/: ${why}\n${advice}`);
-  });
-  const [{ stdout }] = await Promise.all([found, fed]);
-  return stdout.split("\n").slice(0, -1);
 }

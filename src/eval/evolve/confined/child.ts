@@ -9,7 +9,9 @@ import type { MediaPart } from "../../../values/message.ts";
 import { asJson } from "../../attempt/outcome.ts";
 import type { Harness, HarnessContext, HarnessTask } from "../../harness.ts";
 import { methodHarness } from "../../harnesses/shared/method.ts";
-import { Link } from "./link.ts";
+import { Link } from "../../link.ts";
+import { borrow, news } from "./borrow.ts";
+import type { Lent } from "./lend.ts";
 
 export interface Target {
   module: string;
@@ -23,6 +25,8 @@ export interface Order {
   task: Omit<HarnessTask, "media" | "user">;
   media: (MediaPart & { isImage: boolean })[];
   hasUser: boolean;
+  /** There if the task has a workspace. */
+  lent?: Lent | undefined;
   limits: Limits;
   model: { id: string; contextTokens: number | undefined; priced: boolean };
 }
@@ -41,7 +45,7 @@ function mediaOf({ data, mediaType, name, isImage }: Order["media"][number]): Me
   return isImage ? new Image(bytes, name) : new File([bytes], name ?? "file", { type: mediaType });
 }
 
-async function run({ target, task, media, hasUser, limits, model }: Order): Promise<unknown> {
+async function run({ target, task, media, hasUser, lent, limits, model }: Order): Promise<unknown> {
   const call: HarnessContext["call"] = (name, args) => host.call("tool", { name, args: asJson(args) });
   const whole: HarnessTask = {
     ...task,
@@ -63,8 +67,13 @@ async function run({ target, task, media, hasUser, limits, model }: Order): Prom
     onEvent: (event) => host.tell("event", event),
   };
   const harness = await load(target);
-  const context = { call, signal: new AbortController().signal } as HarnessContext;
+  const environment = lent && borrow(host, lent);
+  const context = {
+    call,
+    environment: async () => environment,
+    signal: new AbortController().signal,
+  } as HarnessContext;
   return asJson((await withOptions(forced, () => harness.run(whole, context))).answer);
 }
 
-const host = new Link(new Socket({ fd: 3 }), { check, run });
+const host = new Link(new Socket({ fd: 3 }), { check, run, ...news });

@@ -13,8 +13,9 @@ import { clip, tail } from "../../../values/text.ts";
 import { streamed } from "../../attempt/meter.ts";
 import type { Harness, HarnessContext, HarnessTask } from "../../harness.ts";
 import { withValues } from "../../harnesses/shared/conversation.ts";
+import { Link, LinkEnded } from "../../link.ts";
 import type { Order, Target } from "./child.ts";
-import { Link } from "./link.ts";
+import { describe, lend } from "./lend.ts";
 import type { Staged } from "./stage.ts";
 
 const memoryMb = 1024;
@@ -46,9 +47,10 @@ async function inProcess<T>(
   socket.once("close", () => child.kill("SIGKILL"));
   const ended = once(child, "close").then(() => Promise.reject(new Error(`The agent's process ended. ${log}`)));
   try {
-    return {
-      value: await untilAborted(Promise.race([new Link(socket, handlers).call<T>(name, argument), ended]), signal),
-    };
+    const answer = new Link(socket, handlers)
+      .call<T>(name, argument)
+      .catch((error) => (error instanceof LinkEnded ? ended : Promise.reject(error)));
+    return { value: await untilAborted(Promise.race([answer, ended]), signal) };
   } catch (error) {
     const message = messageOf(error).replaceAll(staged.process.cwd ?? "", "");
     return { failure: clip(message.trim(), 2000) };
@@ -75,21 +77,31 @@ async function orderOf(target: Target, task: HarnessTask, model: Model, context:
 }
 
 /** Runs one version of the agent, in a process of its own for each attempt. Throws if that version does not load. */
-export async function confinedHarness(staged: Staged, names: Omit<Target, "module">): Promise<Harness> {
+export async function confinedHarness(
+  staged: Staged,
+  names: Omit<Target, "module">,
+  needsWorkspace: boolean,
+): Promise<Harness> {
   const target = { ...names, module: staged.module };
   const loaded = await inProcess<unknown>(staged, {}, ["check", target], AbortSignal.timeout(loadSeconds * 1000));
   if ("failure" in loaded) throw new LacunaError("invalid", loaded.failure);
-  const hasTools = Array.isArray(loaded.value) && loaded.value.includes("tools");
+  const isFactory = Array.isArray(loaded.value) && loaded.value.includes("environment");
+  if (needsWorkspace && !isFactory) {
+    const advice = `Export a function that takes { environment } and returns the agent, and name that in place of ${names.name}.`;
+    throw new LacunaError("invalid", `The tasks have a workspace, which a class cannot be given. ${advice}`);
+  }
 
   return {
     summary: `${names.name}.${names.method}, confined`,
-    supports: hasTools ? ["user", "media", "tools"] : ["user", "media"],
+    supports: isFactory ? ["user", "media", "tools", "environment"] : ["user", "media"],
     async run(task, context) {
       const model = await resolveModel(context.model ?? "");
       const events: LogEvent[] = [];
       let room = recordChars;
       let outage: unknown;
+      const environment = task.hasWorkspace ? await context.environment() : undefined;
       const handlers = {
+        ...(environment && lend(environment, context.signal)),
         tool: ({ name, args }: { name: string; args: unknown }) => context.call(String(name), args),
         user: (answer: unknown) => task.user?.(String(answer)),
         event(event: LogEvent): void {
@@ -103,7 +115,10 @@ export async function confinedHarness(staged: Staged, names: Omit<Target, "modul
             throw new Error("The request to the model failed.");
           }),
       };
-      const order = await orderOf(target, task, model, context);
+      const order = {
+        ...(await orderOf(target, task, model, context)),
+        lent: environment && (await describe(environment)),
+      };
       const result = await inProcess(staged, handlers, ["run", order], context.signal);
       if (events.length === 0) context.log({ type: "task", text: withValues(task.prompt, task) });
       return {

@@ -15,10 +15,19 @@ const here = fileURLToPath(import.meta.url);
 const extension = extname(here);
 /** `src` or `dist`. */
 const library = resolve(here, "../../../..");
-const entries = ["tools", "memory", "trace", "testing"];
-/** The whole process is confined, and can start no other, so it runs cells itself whatever `sandbox` says. */
-const inlineSandbox = `import { openInline } from "../../cells/inline${extension}";
-export const openConfined = async (_call, scope) => openInline(scope);`;
+const entries = ["tools", "coder", "memory", "trace", "testing"];
+/** The whole process is confined, and can start no other. It runs cells itself whatever `sandbox` says, and the host searches. */
+const replaced = new Map([
+  [
+    join(library, `agent/call/sandbox${extension}`),
+    `import { openInline } from "../../cells/inline${extension}";
+export const openConfined = async (_call, scope) => openInline(scope);`,
+  ],
+  [
+    join(library, `tools/files/ripgrep${extension}`),
+    `export { ripgrep } from "../../eval/evolve/confined/borrow${extension}";`,
+  ],
+]);
 
 /** One version of the agent, ready to run. */
 export interface Staged {
@@ -103,8 +112,9 @@ export class Stage {
     ];
     const indexOf = (entry: string): string => join(library, entry, `index${extension}`);
     const child = join(dirname(here), `child${extension}`);
-    const { files, packages } = programOf([child, ...used.map(indexOf)], (path, source) =>
-      path === join(library, `agent/call/sandbox${extension}`) ? inlineSandbox : withoutTypes(path, source),
+    const { files, packages } = programOf(
+      [child, ...used.map(indexOf)],
+      (path, source) => replaced.get(path) ?? withoutTypes(path, source),
     );
     for (const [path, code] of files) write(join(root, placed(path)), linked(path, code));
 

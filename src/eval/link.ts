@@ -1,10 +1,10 @@
 import type { Duplex } from "node:stream";
-import { OverflowError } from "../../../models/model.ts";
-import { messageOf } from "../../../values/errors.ts";
+import { OverflowError } from "../models/model.ts";
+import { messageOf } from "../values/errors.ts";
 
 const maxChars = 32 * 2 ** 20;
 
-type Handlers = Record<string, (argument: never) => unknown>;
+type Handlers = Record<string, (argument: never, link: Link) => unknown>;
 
 /** A request has a `name`, and its answer has none. One without an `id` is not answered. */
 interface Message {
@@ -15,11 +15,14 @@ interface Message {
   overflow?: boolean;
 }
 
+/** The other side went away without an answer. */
+export class LinkEnded extends Error {}
+
 /** Calls in both directions, as lines of JSON. A line that is too long or no message ends the link. */
 export class Link {
   readonly #stream: Duplex;
   readonly #handlers: Handlers;
-  readonly #waiting = new Map<unknown, (message: Message) => void>();
+  readonly #waiting = new Map<unknown, (message: Message | undefined) => void>();
   #ids = 0;
   #rest = "";
 
@@ -28,18 +31,23 @@ export class Link {
     this.#handlers = handlers;
     stream.setEncoding("utf8").on("data", (text: string) => this.#read(text));
     stream.on("error", () => stream.destroy());
+    stream.on("close", () => {
+      for (const answer of this.#waiting.values()) answer(undefined);
+    });
   }
 
   tell(name: string, value: unknown): void {
     this.#write({ name, value });
   }
 
-  /** Stays pending if the link ends first. */
   async call<T>(name: string, argument: unknown): Promise<T> {
+    if (!this.#stream.writable) throw new LinkEnded();
     const id = ++this.#ids;
     this.#write({ id, name, value: argument });
-    const { value, error, overflow } = await new Promise<Message>((resolve) => this.#waiting.set(id, resolve));
+    const answer = await new Promise<Message | undefined>((resolve) => this.#waiting.set(id, resolve));
     this.#waiting.delete(id);
+    if (!answer) throw new LinkEnded();
+    const { value, error, overflow } = answer;
     if (error === undefined) return value as T;
     throw overflow ? new OverflowError(error) : new Error(error);
   }
@@ -62,7 +70,7 @@ export class Link {
     if (name === undefined) return this.#waiting.get(id)?.(message);
     if (!Object.hasOwn(this.#handlers, name)) throw new Error(`There is no request named ${name}.`);
     try {
-      const value = await this.#handlers[name]?.(message.value as never);
+      const value = await this.#handlers[name]?.(message.value as never, this);
       if (id) this.#write({ id, value });
     } catch (error) {
       if (id) this.#write({ id, error: messageOf(error), overflow: error instanceof OverflowError });
