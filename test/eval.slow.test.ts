@@ -4,8 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { type Attempt, openRun } from "lacuna/eval";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { doubled, fileOf, lacuna, serve } from "./support/eval.ts";
+import { type Provider, startProvider } from "./support/providers/index.ts";
 import { tempDir } from "./support/temp.ts";
 
 const grader = fileURLToPath(new URL("fixtures/eval/slow-grader.mjs", import.meta.url));
@@ -171,3 +172,29 @@ test("Ctrl-C exits with 130, and saves no error for what it cut off", async () =
   expect(await running).toMatchObject({ code: 130, stderr: expect.stringContaining("resumes it") });
   expect([savedIn(out).map(({ score }) => score), existsSync(join(out, "summary.json"))]).toEqual([[1, 1], false]);
 });
+
+test.skipIf(!redis)(
+  "a queue carries each model's address and the name of its key, which only the worker has",
+  async () => {
+    const echo = () => ({ text: "worker-key-is loopback-compatible-0123456789" });
+    const servers = [await startProvider("compatible", echo), await startProvider("compatible", echo)];
+    for (const server of servers) onTestFinished(server.close);
+    const [{ key }] = servers as [Provider];
+    const model = servers.map(({ url }) => `compatible/mock@${url}#ITS_OWN`);
+    const file = fileOf(
+      "request.yaml",
+      `benchmark: ${grader}\nbenchmarkOptions: { size: 1 }\nharness: chat\nmodel:\n  - ${model.join("\n  - ")}\n`,
+    );
+    const { Redis } = await import("ioredis");
+    const client = new Redis(redis);
+    const monitor = await client.monitor();
+    let passed = "";
+    monitor.on("monitor", (_time, words) => (passed += words.join(" ")));
+    lacuna(["worker", "--queue", redis], { ITS_OWN: key });
+    const { code } = await lacuna(["eval", file, "--queue", redis, "--out", tempDir(), "--json"]);
+    for (const connection of [monitor, client]) connection.disconnect();
+    expect([code, ...servers.map(({ requests }) => requests.length)]).toEqual([0, 1, 1]);
+    expect(passed).toContain("worker-key-is [redacted]");
+    expect(passed).not.toContain(key);
+  },
+);

@@ -30,7 +30,11 @@ export interface Harness<O = Options> {
   /** Throws if it cannot run like this. Called once, before any attempt. */
   check?(setup: HarnessSetup<O>): Awaitable<void>;
   /** Adds what it needs, such as mounts, variables or hosts, to each task's environment. */
-  environment?(spec: EnvironmentSpec, setup: HarnessSetup<O>): Awaitable<EnvironmentSpec>;
+  environment?(
+    spec: EnvironmentSpec,
+    setup: HarnessSetup<O>,
+    task: Pick<PreparedTask, "tools">,
+  ): Awaitable<EnvironmentSpec>;
   /**
    * A `LacunaError` with the code `provider` or `unsupported` leaves the attempt unscored. One for a limit, or for a
    * model that kept answering invalidly, counts as `stopped`. Any other throw is a zero.
@@ -48,7 +52,7 @@ export interface HarnessSetup<O = Options> {
   options: O;
   model: string | LanguageModel | undefined;
   settings: Settings;
-  environmentKind: { name: string; confined: boolean; images: boolean };
+  environmentKind: { name: string; confined: boolean; images: boolean; remote: boolean };
 }
 
 export interface HarnessContext<O = Options> extends HarnessSetup<O> {

@@ -7,6 +7,7 @@ export type { Scorer } from "./benchmarks/cases/scorers.ts";
 export { type Evolution, evolve } from "./evolve/index.ts";
 export { openRun, type SavedRun } from "./folder/saved.ts";
 export { defineHarness, type Harness } from "./harness.ts";
+export { requestsOf } from "./harnesses/gateway/requests.ts";
 export type { AgentSetup } from "./harnesses/shared/method.ts";
 export { type Comparison, compareRuns } from "./report/compare.ts";
 export { exportRun } from "./report/export.ts";

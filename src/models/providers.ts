@@ -87,6 +87,10 @@ const providers = {
 
 export const providerNames = Object.keys(providers);
 
+/** The variables in which programs look for a provider's key and address. */
+export const variablesOf = (provider: string): Pick<Provider, "keys" | "urls"> =>
+  providers[provider as keyof typeof providers];
+
 /** Every variable that a provider's key is read from. */
 export const keyVariables: string[] = Object.values(providers).flatMap(({ keys }) => keys);
 

@@ -93,14 +93,14 @@ export class AttemptContext<P extends AnyPlan = AnyPlan> {
   environment(signal: AbortSignal, again = false): Promise<Environment> {
     return this.workspaces.main(async () => {
       const { request, harness, setup } = this.shared.plan;
-      const { environment: own = {}, files } = await this.prepare(signal);
+      const { environment: own = {}, files, tools } = await this.prepare(signal);
       const { image, network = own.network, caps, mounts = [], env } = request.environmentOptions ?? {};
       const spec: EnvironmentSpec = {
         ...{ ...own, network, caps: { ...own.caps, ...caps }, env: { ...own.env, ...env } },
         mounts: [...(own.mounts ?? []), ...mounts],
         image: own.image ?? (own.dockerfile ? undefined : image),
       };
-      return { spec: (setup && (await harness?.part.environment?.(spec, setup))) ?? spec, files };
+      return { spec: (setup && (await harness?.part.environment?.(spec, setup, { tools }))) ?? spec, files };
     }, again);
   }
 }

@@ -1,4 +1,5 @@
 import { Readable, Writable } from "node:stream";
+import type { McpServer } from "@agentclientprotocol/sdk";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { after, atMost, onAbort } from "../../values/signal.ts";
 import { AcpRecord } from "./external/acp-record.ts";
@@ -14,6 +15,7 @@ const graceMs = 1500;
 const loadSdk = (): Promise<Sdk> => import("@agentclientprotocol/sdk");
 
 export default programHarness({
+  name: "acp",
   summary: "Any agent that speaks the Agent Client Protocol on standard input and output",
   check: loadSdk,
   async run(launch) {
@@ -32,17 +34,21 @@ export default programHarness({
       })
       .connect(stream);
     void failure.then(() => connection.close());
-    const undo = [onAbort(launch.context.signal, () => undo.push(after(graceMs, () => process.kill())))];
+    const undo = [onAbort(launch.signal, () => undo.push(after(graceMs, () => process.kill())))];
     const ending = await talk(sdk, connection.agent, launch, record).catch(async (cause: unknown) => {
       const message = `The ACP agent failed: ${messageOf(cause)}`;
-      if (cause instanceof sdk.RequestError)
-        return { error: new LacunaError("provider", `${message} ${JSON.stringify(cause.data) ?? ""}`) };
+      if (cause instanceof LacunaError) return { error: cause };
+      if (cause instanceof sdk.RequestError) {
+        // Of an agent that reaches its model by itself, this may be all that is seen of an outage.
+        const code = (await launch.finish()) ? "failed" : "provider";
+        return { error: new LacunaError(code, `${message} ${JSON.stringify(cause.data) ?? ""}`) };
+      }
       await atMost(graceMs, failure);
-      return { error: (await Promise.race([failure, undefined])) ?? new LacunaError("provider", message, { cause }) };
+      return { error: (await Promise.race([failure, undefined])) ?? new LacunaError("failed", message, { cause }) };
     });
     for (const step of undo) step();
     process.stdin.end();
-    const cancel = after(launch.context.signal.aborted ? 0 : graceMs, () => process.kill());
+    const cancel = after(launch.signal.aborted ? 0 : graceMs, () => process.kill());
     await failure;
     cancel();
     return { ...ending, answer: record.answer, trajectory: record.build() };
@@ -52,19 +58,23 @@ export default programHarness({
 async function talk(
   sdk: Sdk,
   agent: import("@agentclientprotocol/sdk").ClientContext,
-  { environment, context, prompt, followUp }: Launch,
+  { environment, signal, prompt, mcp, followUp }: Launch,
   record: AcpRecord,
 ): Promise<Pick<Ending, "stopped">> {
-  const { agentInfo } = await agent.request("initialize", {
+  const { agentInfo, agentCapabilities } = await agent.request("initialize", {
     protocolVersion: sdk.PROTOCOL_VERSION,
     clientCapabilities: {},
   });
   record.agent = { name: agentInfo?.name ?? "acp", version: agentInfo?.version };
-  const { sessionId } = await agent.request("session/new", { cwd: await environment.workspace(), mcpServers: [] });
-  const off = onAbort(context.signal, () => void agent.notify("session/cancel", { sessionId }).catch(() => {}));
+  if (mcp && !agentCapabilities?.mcpCapabilities?.http) {
+    throw new LacunaError("unsupported", "The task has tools, and this ACP agent takes no MCP server over HTTP.");
+  }
+  const mcpServers: McpServer[] = mcp ? [{ type: "http", name: "task", url: mcp, headers: [] }] : [];
+  const { sessionId } = await agent.request("session/new", { cwd: await environment.workspace(), mcpServers });
+  const off = onAbort(signal, () => void agent.notify("session/cancel", { sessionId }).catch(() => {}));
   try {
     for (let text: string | undefined = prompt; text !== undefined; text = await followUp(record.answer ?? "")) {
-      context.signal.throwIfAborted();
+      signal.throwIfAborted();
       record.prompt(text);
       const response = await agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
       record.end(response);

@@ -7,18 +7,24 @@ import { programHarness } from "./external/harness.ts";
 import { mostBytes, runToEnd } from "./external/process.ts";
 
 export default programHarness({
+  name: "command",
   summary: "Any command: it gets the task on standard input, and prints its answer",
   async run(launch) {
-    const { environment, home, prompt, target } = launch;
+    const { environment, home, prompt, target, mcp } = launch;
     const [promptFile, recordFile] = [`${home}/prompt.txt`, `${home}/trajectory.json`];
     await environment.writeFile(promptFile, prompt);
-    const env = { ...target?.env, LACUNA_PROMPT_FILE: promptFile, LACUNA_TRAJECTORY: recordFile };
-    const { lines, failure } = await runToEnd(launch, { env, input: prompt });
-    const answer = lines.join("\n").trim();
+    const env = {
+      ...target?.env,
+      ...(mcp && { LACUNA_MCP_URL: mcp }),
+      LACUNA_PROMPT_FILE: promptFile,
+      LACUNA_TRAJECTORY: recordFile,
+    };
+    const { output, failure } = await runToEnd(launch, { env, input: prompt });
+    const answer = output.trim();
     const steps = new Builder();
     steps.add("user", prompt);
     steps.add("agent", answer, { llm_call_count: 0 });
-    const plain = steps.build({ name: "command" });
+    const plain = (await launch.finish()) ? undefined : steps.build({ name: "command" });
     if (!(await environment.stat(recordFile))) return { answer, error: failure, trajectory: plain };
     try {
       const text = decodeText(await environment.readFile(recordFile, { maxBytes: mostBytes }), "It");
@@ -26,7 +32,7 @@ export default programHarness({
       if (others.length > 0) throw new Error("It holds more than one trajectory.");
       return { answer, error: failure, trajectory: trajectory as Trajectory };
     } catch (cause) {
-      const error = new LacunaError("invalid", `The command wrote LACUNA_TRAJECTORY wrongly. ${messageOf(cause)}`);
+      const error = new LacunaError("unsupported", `The command wrote LACUNA_TRAJECTORY wrongly. ${messageOf(cause)}`);
       return { answer, error: failure ?? error, trajectory: plain };
     }
   },

@@ -1,7 +1,7 @@
-import { fromMini } from "../../trace/formats/mini-swe-agent.ts";
-import { object, string } from "../../trace/loose.ts";
+import { object, parsed, string } from "../../trace/loose.ts";
 import { forLiteLlm } from "./external/model.ts";
-import { modelFailure, presetHarness } from "./external/preset.ts";
+import { presetHarness } from "./external/preset.ts";
+import { mostBytes } from "./external/process.ts";
 
 /** JSON is YAML, except that YAML does not take these characters as they are. */
 function asYaml(value: unknown): string {
@@ -10,18 +10,20 @@ function asYaml(value: unknown): string {
 }
 
 export default presetHarness({
+  name: "mini-swe-agent",
   summary: "mini-SWE-agent, which has only a shell",
   usual: { command: "mini", install: "pipx install mini-swe-agent" },
   apis: ["anthropic", "openai", "google", "chat"],
   settings: ["reasoning", "temperature", "maxOutputTokens"],
+  withoutMcp: true,
 
-  invoke({ prompt, home, target, context: { settings, limits } }) {
+  invoke({ prompt, home, target, context: { settings } }) {
     const { model, url } = forLiteLlm(target);
     const { reasoning: reasoning_effort, temperature, maxOutputTokens: max_tokens } = settings;
-    const orNone = (limit: number): number => (Number.isFinite(limit) ? limit : 0);
     const config = {
       run: { task: prompt },
-      agent: { step_limit: orNone(limits.turns), cost_limit: orNone(limits.usd) },
+      // The gateway holds it to the attempt's limits.
+      agent: { step_limit: 0, cost_limit: 0 },
       model: {
         cost_tracking: "ignore_errors",
         model_kwargs: { api_base: url, api_key: target.key, reasoning_effort, temperature, max_tokens },
@@ -34,18 +36,12 @@ export default presetHarness({
       ],
       env: { MSWEA_CONFIGURED: "true", MSWEA_GLOBAL_CONFIG_DIR: home, LITELLM_LOCAL_MODEL_COST_MAP: "True" },
       files: { "config.yaml": asYaml(config) },
-      saved: "cat trajectory.json",
     };
   },
 
-  read({ saved: [file = {}] }) {
-    const trajectory = fromMini(file);
-    const { code, message } = trajectory.steps.at(-1)?.extra?.error ?? {};
-    return {
-      trajectory,
-      answer: string(object(file.info).submission)?.trim() || undefined,
-      stopped: code === "limit" || code === "invalid" ? `mini-SWE-agent stopped with ${message}.` : undefined,
-      error: code === "provider" ? modelFailure(message) : undefined,
-    };
+  // What it submits is the output of its last command, which the model is never sent.
+  async answer(_, { environment, home }) {
+    const { stdout } = await environment.exec(["cat", `${home}/trajectory.json`], { maxBytes: mostBytes });
+    return string(object(object(parsed(stdout)).info).submission)?.trim() || undefined;
   },
 });

@@ -1,22 +1,14 @@
-import { quote } from "../../environment/host.ts";
-import { Builder } from "../../trace/builder.ts";
-import { object, objects, parsed, string } from "../../trace/loose.ts";
-import { addPiMessages, piApis, piProvider } from "./external/pi-messages.ts";
-import { flag, modelFailure, presetHarness } from "./external/preset.ts";
-
-/** OpenClaw keeps transcripts in SQLite, large events compressed. The Node that it needs can read both. */
-const printTranscript = `
-const db = new (require("node:sqlite").DatabaseSync)(process.argv[1]);
-for (const row of db.prepare("SELECT * FROM transcript_events ORDER BY created_at, seq").iterate())
-  console.log(row.event_json ?? String(require("node:zlib").zstdDecompressSync(row.event_zstd)));`;
+import { piApis, piProvider } from "./external/pi-models.ts";
+import { flag, presetHarness } from "./external/preset.ts";
 
 export default presetHarness({
-  summary: "OpenClaw's embedded agent, without a gateway",
+  name: "openclaw",
+  summary: "OpenClaw's embedded agent, without its own server",
   usual: { command: "openclaw", install: "npm install -g openclaw" },
   apis: ["anthropic", "openai", "google", "chat"],
   settings: ["reasoning"],
 
-  invoke({ prompt, home, target, context: { settings, limits } }) {
+  invoke({ prompt, home, target, mcp, context: { settings, limits } }) {
     const { provider, name, api, hosted } = target;
     const id = hosted ? provider : "lacuna";
     const models = { providers: { [id]: { ...piProvider(target), api: piApis[api], models: [{ id: name, name }] } } };
@@ -33,25 +25,13 @@ export default presetHarness({
       files: {
         "config.json": JSON.stringify({
           models,
+          mcp: mcp && { servers: { task: { url: mcp, transport: "streamable-http" } } },
           update: { checkOnStart: false },
-          tools: { fs: { workspaceOnly: false } },
+          // A task's tools are shown, as other harnesses show them, and not left to be searched for.
+          tools: { fs: { workspaceOnly: false }, ...(mcp && { toolSearch: false }) },
         }),
         "state/.keep": "",
       },
-      saved: `node -e ${quote(printTranscript)} state/agents/main/agent/openclaw-agent.sqlite`,
-    };
-  },
-
-  keep: /./,
-  read({ lines, saved }) {
-    const result = object(parsed(lines.slice(lines.findLastIndex((line) => line.startsWith("{"))).join("\n")));
-    const steps = new Builder();
-    addPiMessages(steps, objects(saved.map(({ message }) => message)));
-    return {
-      trajectory: steps.build({ name: "openclaw" }),
-      answer: string(result.final) || undefined,
-      stopped: result.status === "timeout" ? "OpenClaw reached the time limit." : undefined,
-      error: result.status === "error" ? modelFailure(object(result.error).message) : undefined,
     };
   },
 });

@@ -44,8 +44,14 @@ export function nameOf(model: ModelChoice): string {
   return own.url ? `${id}@${own.url}` : id;
 }
 
+export interface Served {
+  provider: string;
+  name: string;
+  address: Address;
+}
+
 /** Where the model is served, unless it is an object or runs in this process. */
-export function serverOf(model: ModelChoice): { provider: string; name: string; address: Address } | undefined {
+export function serverOf(model: ModelChoice): Served | undefined {
   if (typeof model !== "string") return undefined;
   const { provider, name, own } = partsOf(model);
   return providerNames.includes(provider) ? { provider, name, address: addressOf(provider, name, own) } : undefined;

@@ -9,7 +9,7 @@ import { environmentKinds } from "../environments.ts";
 import type { Harness, HarnessSetup } from "../harness.ts";
 import type { EnvironmentKind, Feature, ImportFile, OptionSpecs, Options } from "../types.ts";
 import { partOptions, refusal } from "./check.ts";
-import { nameOf, reachable } from "./models.ts";
+import { nameOf, reachable, serverOf } from "./models.ts";
 import { benchmarkOf, environmentOf, harnessOf, type Named } from "./parts.ts";
 import type { ModelChoice, RunRequest, SingleRequest } from "./request.ts";
 import { type Selection, surveyTasks, type Tasks } from "./tasks.ts";
@@ -144,12 +144,12 @@ async function planRun(grading: Grading, harness: Named<Harness>, given: SingleR
   const userModel = given.userModel ?? (simulated ? modelsOf(grading.request)[0] : undefined);
   if (simulated && !userModel) throw refusal(`${tasks.benchmark.name} simulates a user. Pass --user-model.`);
 
-  const { confined, images = false } = environment.part;
+  const { confined, images = false, remote = false } = environment.part;
   const setup: HarnessSetup = {
     options: withPaths(part.options, partOptions(name, part.options, given.harnessOptions)),
     model: given.model && here && use !== "external" ? await reachable(given.model) : given.model,
     settings: given.settings ?? {},
-    environmentKind: { name: environment.name, confined, images },
+    environmentKind: { name: environment.name, confined, images, remote },
   };
   const model = use === "external" ? undefined : await resolveIfHere(setup.model, here);
   const plan: Plan = {
@@ -165,9 +165,14 @@ async function checkMachine(plan: Plan): Promise<void> {
   const { request, tasks, environment, harness } = plan;
   if (tasks.needs.has("environment") || harness.part.needsEnvironment) await environment.part.check?.();
   if (environment.part.confined && harness.part.cells) await environmentKinds.sandbox.check?.();
+  const caps = [request.limits?.usd, request.budget?.usd].some(Number.isFinite);
+  // The gateway prices another program's requests.
+  const own =
+    plan.model ??
+    (caps && request.model && serverOf(request.model) ? await resolveIfHere(request.model, true) : undefined);
   const capped = [
-    ...(Number.isFinite(request.limits?.usd) ? [plan.model] : []),
-    ...(Number.isFinite(request.budget?.usd) ? [plan.model, plan.judge, plan.userModel] : []),
+    ...(Number.isFinite(request.limits?.usd) ? [own] : []),
+    ...(Number.isFinite(request.budget?.usd) ? [own, plan.judge, plan.userModel] : []),
   ];
   for (const model of capped) {
     if (model && !(await model.priced())) {

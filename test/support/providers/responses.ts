@@ -74,7 +74,16 @@ export const responses: Wire = {
       ]);
     }
     for (const { id, name, input } of calls) {
-      const item = { type: "function_call", id: `fc_${id}`, call_id: id, name, arguments: input, status: "completed" };
+      // A function in a namespace is written namespace/name.
+      const named = name.includes("/") ? { namespace: name.split("/")[0], name: name.split("/")[1] } : { name };
+      const item = {
+        type: "function_call",
+        id: `fc_${id}`,
+        call_id: id,
+        ...named,
+        arguments: input,
+        status: "completed",
+      };
       items.push([item, halves(input).map((delta) => ({ type: "response.function_call_arguments.delta", delta }))]);
     }
     const usage = tokens && {

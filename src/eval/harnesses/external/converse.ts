@@ -1,6 +1,4 @@
-import { randomUUID } from "node:crypto";
 import type { Trajectory } from "../../../trace/atif.ts";
-import { defined } from "../../../trace/loose.ts";
 import { totalsOf, usageOf } from "../../../trace/usage.ts";
 import { LacunaError } from "../../../values/errors.ts";
 import { addUsage } from "../../../values/usage.ts";
@@ -8,7 +6,7 @@ import type { HarnessContext, HarnessTask } from "../../harness.ts";
 import type { RunResult, UserTurn } from "../../types.ts";
 import { withValues } from "../shared/conversation.ts";
 import { passedOn } from "./environment.ts";
-import { listCost, type Target, targetOf } from "./model.ts";
+import { launchProgram } from "./launch.ts";
 import type { Ending, Program, ProgramOptions } from "./program.ts";
 
 /** Starts the program for each turn of the task. It remembers nothing, so it is told the conversation so far. */
@@ -17,8 +15,6 @@ export async function converse(
   task: HarnessTask,
   context: HarnessContext<ProgramOptions>,
 ): Promise<RunResult> {
-  const environment = await context.environment();
-  const target = context.model === undefined ? undefined : targetOf(context.model);
   const env = passedOn(context.options);
   const endings: Ending[] = [];
   let { system } = task;
@@ -38,13 +34,8 @@ export async function converse(
         asked = { next };
         return undefined;
       };
-      const home = `/tmp/lacuna-${randomUUID()}`;
-      await environment.exec(["mkdir", "-m", "700", home]);
-      const ending = await program
-        .run({ prompt, environment, home, env, target, context, followUp })
-        .finally(() => environment.exec(["rm", "-rf", home]));
+      const ending = await launchProgram(program, { prompt, env, context, followUp }, task.tools ?? []);
       endings.push(ending);
-      await charge(ending.trajectory, target, context);
       if (ending.error || ending.stopped || context.signal.aborted) break;
       history.push(`User: ${turn.text}`, `You: ${ending.answer ?? ""}`);
       turn = asked ? asked.next : await task.user?.(ending.answer ?? "");
@@ -52,7 +43,7 @@ export async function converse(
   } catch (thrown) {
     error = thrown;
   }
-  return hidingKeys(resultOf(endings, error), [target?.key ?? "", ...Object.values(env)]);
+  return hidingKeys(resultOf(endings, error), Object.values(env));
 }
 
 function taskText(task: HarnessTask): string {
@@ -60,20 +51,9 @@ function taskText(task: HarnessTask): string {
   return withValues(task.prompt, task) + format;
 }
 
-async function charge(
-  trajectory: Trajectory,
-  target: Target | undefined,
-  context: HarnessContext<ProgramOptions>,
-): Promise<void> {
-  const usage = usageOf(trajectory);
-  const usd = usage.usd ?? (target && usage.inputTokens > 0 ? await listCost(target, usage) : undefined);
-  trajectory.final_metrics = { ...trajectory.final_metrics, ...defined({ total_cost_usd: usd }) };
-  context.spend({ ...usage, ...defined({ usd }) });
-}
-
 function resultOf(endings: readonly Ending[], thrown: unknown): RunResult {
   const { answer, stopped, error = thrown } = endings.at(-1) ?? {};
-  const [first, ...later] = endings.map(({ trajectory }) => trajectory);
+  const [first, ...later] = endings.flatMap(({ trajectory }) => trajectory ?? []);
   const trajectory = first && later.reduce(joined, first);
   // So that analyzers see why the attempt ended.
   if (trajectory && error instanceof LacunaError && !trajectory.steps.at(-1)?.extra?.error) {
@@ -92,7 +72,7 @@ function joined(a: Trajectory, b: Trajectory): Trajectory {
   return { ...a, steps, final_metrics, ...(subagents.length > 0 && { subagent_trajectories: subagents }) };
 }
 
-/** The agent can read its own key, and print it. Values this short are no secrets, and would match ordinary text. */
+/** The agent can read the variables that it is passed, and print them. Values this short are no secrets, and would match ordinary text. */
 const shortestKey = 8;
 
 function hidingKeys({ error, ...rest }: RunResult, keys: readonly string[]): RunResult {

@@ -7,8 +7,11 @@ import { LacunaError } from "../../../values/errors.ts";
 import { checkOptions } from "../../../values/options.ts";
 import { tail } from "../../../values/text.ts";
 import type { HarnessSetup } from "../../harness.ts";
-import type { EnvironmentSpec } from "../../types.ts";
-import { targetOf } from "./model.ts";
+import { nameOf } from "../../request/models.ts";
+import type { EnvironmentSpec, PreparedTask } from "../../types.ts";
+import { gatewayPort } from "../gateway/listener.ts";
+import { needsTunnel } from "../gateway/tunnel.ts";
+import { apiOf, servedModel } from "./model.ts";
 import type { Program, ProgramOptions } from "./program.ts";
 
 type Setup = HarnessSetup<ProgramOptions>;
@@ -27,9 +30,11 @@ export async function checkProgram(program: Program, setup: Setup): Promise<void
   if (ignored)
     refuse(`${name} cannot be given the setting ${ignored}. Leave it out, or put a flag in the option command.`);
   if (program.apis && !model) refuse(`${name} needs a model. Pass --model provider/name, or set LACUNA_MODEL.`);
-  const target = model && targetOf(model);
-  if (target && program.apis && !program.apis.includes(target.api)) {
-    refuse(`${name} cannot use ${model}. Choose a model of ${program.apis.join(" or ")}, or a gateway with that API.`);
+  const api = model && apiOf(servedModel(model));
+  if (api && program.apis && !program.apis.includes(api)) {
+    refuse(
+      `${name} cannot use ${nameOf(model)}. Choose a model of ${program.apis.join(" or ")}, or give a server with that API as ${program.apis[0]}/name@https://host/v1.`,
+    );
   }
   if (options.mount && !existsSync(options.mount))
     refuse(`The option mount names ${options.mount}, which does not exist.`);
@@ -54,14 +59,20 @@ export function passedOn({ variables }: ProgramOptions): Record<string, string> 
   return Object.fromEntries(entries);
 }
 
-/** The program runs inside the environment, so that must reach the model. */
-export function withProgram(spec: EnvironmentSpec, { options, model }: Setup): EnvironmentSpec {
+/** The program runs inside the environment, so that must reach the gateway. */
+export async function withProgram(
+  spec: EnvironmentSpec,
+  { options, model, environmentKind }: Setup,
+  { tools }: Pick<PreparedTask, "tools">,
+): Promise<EnvironmentSpec> {
   const { network = "off", mounts = [] } = spec;
-  const hosts = [...(model ? [targetOf(model).host] : []), ...listed(options.hosts)];
+  const hosts = listed(options.hosts);
+  const hostPorts = [...(spec.hostPorts ?? []), ...(network === "open" ? loopbackPorts(hosts) : [])];
+  if ((model || tools?.length) && !needsTunnel(environmentKind)) hostPorts.push(await gatewayPort());
   return {
     ...spec,
     network: network === "open" || hosts.length === 0 ? network : [...(network === "off" ? [] : network), ...hosts],
-    ...(network === "open" && { hostPorts: [...(spec.hostPorts ?? []), ...loopbackPorts(hosts)] }),
+    ...(hostPorts.length > 0 && { hostPorts }),
     mounts: options.mount ? [...mounts, { from: resolve(options.mount) }] : mounts,
     async setup(environment) {
       await spec.setup?.(environment);

@@ -1,8 +1,10 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { manualLimit } from "../../../../test/support/limit.ts";
 import { tempDir } from "../../../../test/support/temp.ts";
+import { sandbox } from "../../../environment/sandbox.ts";
+import { startPlainChat } from "./fixtures/plain-chat.ts";
 import { attempt } from "./fixtures/task.ts";
 
 afterEach(() => void vi.unstubAllEnvs());
@@ -23,17 +25,48 @@ describe("command", () => {
     expect(result.usage.requests).toBe(0);
   });
 
-  test("is given the model, whose key is kept out of the record, and its tokens are priced", async () => {
-    vi.stubEnv("ANTHROPIC_API_KEY", "secret-0123456789");
-    vi.stubEnv("ANTHROPIC_BASE_URL", "http://127.0.0.1:9");
-    const record = `[{"role":"assistant","content":"'$ANTHROPIC_API_KEY'","usage":{"input_tokens":1000,"output_tokens":0}}]`;
-    const command = `echo '${record}' > "$LACUNA_TRAJECTORY"; echo $LACUNA_MODEL $ANTHROPIC_API_KEY`;
-    const result = await run(command, {}, { model: "anthropic/claude-haiku-4-5" });
-    expect(result).toMatchObject({
-      answer: "anthropic/claude-haiku-4-5 [hidden]",
-      usage: { inputTokens: 1000, usd: 0.001 },
-    });
+  test.each([
+    ["local", "local", undefined],
+    ["a sandbox without a network", "sandbox", "off"],
+    ["a sandbox with a list of hosts", "sandbox", ["example.test"]],
+    ["a sandbox with a network of its own", "sandbox", "open"],
+    [
+      "an environment on another machine",
+      {
+        confined: true,
+        remote: true,
+        create: (_: unknown, { workspace }: any) => sandbox({ workspace: workspace ?? false }),
+      },
+      "off",
+    ],
+  ])("reaches the model and the task's tools from %s, and never has the key", async (_, environment, network) => {
+    const server = await startPlainChat(() => ({ text: "Hello", usage: { input: 100, output: 10 } }));
+    for (const [name, value] of Object.entries(server.env)) vi.stubEnv(name, value);
+    const files = { "ask.mjs": readFileSync(new URL("fixtures/ask.mjs", import.meta.url)) };
+    const tools = [{ name: "look", description: "", parameters: {}, run: () => "blue" }];
+    const harnessOptions = { command: "node ask.mjs", variables: "LACUNA_API_KEY" };
+    const result = await run(
+      "",
+      { files, tools, environment: { network } },
+      { environment, harnessOptions, model: server.model },
+    );
+    expect(result).toMatchObject({ answer: expect.stringMatching(/^Hello blue/), usage: { inputTokens: 100 } });
+    expect(result.outcome?.text).toMatch(/"LACUNA_API_KEY":"lacuna-\w{48}"/);
+    expect(JSON.stringify(result)).not.toMatch(/loopback-plain|\[redacted\]|\[hidden\]/);
+  });
+
+  test("that reaches a model by itself is taken at its word, and its variables are kept out of the record", async () => {
+    vi.stubEnv("OWN", "secret-0123456789");
+    const record = `[{"role":"assistant","content":"'$OWN'","usage":{"input_tokens":1000,"output_tokens":0}}]`;
+    const command = `echo '${record}' > "$LACUNA_TRAJECTORY"; echo $OWN`;
+    const result = await run("", {}, { harnessOptions: { command, variables: "OWN" } });
+    expect(result).toMatchObject({ answer: "[hidden]", usage: { inputTokens: 1000 } });
     expect(result.trajectory?.steps).toMatchObject([{ message: "[hidden]" }]);
+  });
+
+  test("that crashes has failed the task", async () => {
+    const result = await run("echo broken >&2; exit 2");
+    expect(result).toMatchObject({ score: 0, stopped: expect.stringContaining("exit code 2. broken") });
   });
 
   test("is told the conversation so far, until a fresh turn", async () => {
@@ -44,7 +77,6 @@ describe("command", () => {
   });
 
   test.each([
-    ["echo broken >&2; exit 2", "exit code 2. broken"],
     ["no-such-program", "option install or mount"],
     ['echo { > "$LACUNA_TRAJECTORY"', "wrote LACUNA_TRAJECTORY wrongly"],
   ])("%j leaves the attempt unscored", async (command, message) => {
@@ -92,13 +124,18 @@ describe("acp", () => {
   });
 
   test.each([
-    ["crash", "exit code 3"],
-    ["fail", "Authentication required"],
-  ])("an agent told to %s leaves the attempt unscored", async (prompt, message) => {
+    ["crash", { score: 0, stopped: expect.stringContaining("exit code 3") }],
+    ["fail", { status: "error", error: { message: expect.stringContaining("Authentication required") } }],
+  ])("an agent told to %s ends the attempt", async (prompt, ending) => {
     const result = await run({ prompt });
-    expect(result).toMatchObject({ status: "error", error: { message: expect.stringContaining(message) } });
+    expect(result).toMatchObject(ending);
     expect(result.trajectory?.steps[0]?.message).toBe(prompt);
     expect(result.findings).toMatchObject([{ analyzer: "exceptions", step: result.trajectory?.steps.length }]);
+  });
+
+  test("is given the task's tools as an MCP server", async () => {
+    const tools = [{ name: "look", description: "", parameters: {}, run: () => "blue" }];
+    expect((await run({ prompt: "look", tools })).outcome?.calls).toEqual([{ name: "look", args: {} }]);
   });
 
   test("is cancelled at the time limit", async () => {

@@ -15,7 +15,7 @@ export function programHarness(program: Program): Harness<ProgramOptions> {
   };
   return {
     summary: program.summary,
-    supports: ["environment", "user"],
+    supports: program.withoutMcp ? ["environment", "user"] : ["environment", "user", "tools"],
     model: "external",
     needsEnvironment: true,
     options,

@@ -8,7 +8,7 @@ import type { Launch } from "./program.ts";
 
 /** What is kept of a program's output, and read of its record. */
 export const mostBytes = 64 * 2 ** 20;
-const floodLines = 10_000;
+const floodChars = 1_000_000;
 
 export interface Started {
   process: Process;
@@ -30,37 +30,28 @@ export async function start(
     await nextTask();
     if (code === 0) return undefined;
     const message = `${command} ended with exit code ${code}. ${complaint.trim()}`;
-    if (code !== 127) return new LacunaError("provider", message);
+    if (code !== 126 && code !== 127) return new LacunaError("failed", message);
     const advice = "If the environment lacks the program, set the harness's option install or mount.";
     return new LacunaError("unsupported", `${message}\n${advice}`, { retryable: true });
   });
   return { process, failure };
 }
 
-/** Runs the program to its end, or until the attempt is stopped. Gives the lines of its output that `keep` picks. */
+/** Runs the program to its end, or until it is stopped. */
 export async function runToEnd(
   launch: Launch,
   { args = [], env, input = "" }: { args?: readonly string[]; env: Record<string, string>; input?: string | undefined },
-  keep: (line: string) => boolean = () => true,
-): Promise<{ lines: string[]; failure: LacunaError | undefined }> {
+): Promise<{ output: string; failure: LacunaError | undefined }> {
   const { process, failure } = await start(launch, args, env);
-  const off = onAbort(launch.context.signal, () => process.kill());
-  const lines: string[] = [];
-  let [rest, size] = ["", 0];
+  const off = onAbort(launch.signal, () => process.kill());
+  let output = "";
   let flood: LacunaError | undefined;
   const take = (text: string): void => {
-    const pieces = text.split("\n");
-    pieces[0] = rest + pieces[0];
-    rest = pieces.pop() ?? "";
-    for (const line of pieces.filter(keep)) {
-      lines.push(line);
-      size += line.length + 1;
-    }
-    if (size + rest.length <= mostBytes) return;
+    output += text;
+    if (output.length <= mostBytes) return;
     flood = new LacunaError("limit", `The program wrote over ${mostBytes / 2 ** 20} MiB of output, and was stopped.`);
-    // The start is enough to see what went wrong.
-    rest = "";
-    lines.splice(floodLines);
+    // The first whole lines are enough to see what went wrong.
+    output = output.slice(0, output.lastIndexOf("\n", floodChars) + 1);
     process.stdout.off("data", take);
     process.kill();
   };
@@ -70,5 +61,5 @@ export async function runToEnd(
   off();
   // A server that the agent started may hold the output open. It has to go on, for the grader.
   process.stdout.off("data", take).resume();
-  return { lines: rest && keep(rest) ? [...lines, rest] : lines, failure: flood ?? failed };
+  return { output, failure: flood ?? failed };
 }
