@@ -3,6 +3,7 @@ import { z } from "zod";
 import { type CellSandbox, sandboxOption } from "../cells/sandbox/options.ts";
 import type { AgentEvent } from "../log/events.ts";
 import type { Store } from "../log/store.ts";
+import type { ModelChoice } from "../models/lineup.ts";
 import type { LanguageModel, Settings } from "../models/model.ts";
 import { settingsOptions } from "../models/settings.ts";
 import type { AnyMessage, UserMessage } from "../prompt/chat/read.ts";
@@ -28,10 +29,11 @@ import type { Middleware } from "./control/middleware.ts";
 
 interface SharedOptions {
   /**
-   * `provider/name`, or an AI SDK language model. Default: the calling agent's, else `LACUNA_MODEL`.
+   * `provider/name`, an AI SDK language model, or a list of them to fall back along when one is down or out of quota.
+   * Default: the calling agent's, else `LACUNA_MODEL`.
    * @example "anthropic/claude-haiku-4-5"
    */
-  model?: string | LanguageModel | undefined;
+  model?: ModelChoice | undefined;
   settings?: Settings | undefined;
   limits?: Limits | undefined;
   /** How long a call waits on slow work before it wakes the model anyway. Doubles each time. Default: 600. */
@@ -116,8 +118,10 @@ const layer = z.preprocess(stepsIn, stepsSchema);
 const amounts = (names: string[]): z.ZodType =>
   z.strictObject(Object.fromEntries(names.map((name) => [name, amount.optional()])));
 
+const oneModel = [z.string(), objectWith<LanguageModel>(["doStream"], "an AI SDK language model")] as const;
+
 const shared = {
-  model: z.union([z.string(), objectWith<LanguageModel>(["doStream"], "an AI SDK language model")]),
+  model: z.union([...oneModel, z.array(z.union(oneModel)).min(1)]),
   settings: settingsOptions,
   limits: amounts(Object.keys(defaultLimits)),
   heartbeatSeconds: positive,

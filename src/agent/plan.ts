@@ -1,4 +1,5 @@
 // Settles what a call takes from its options, its agent, and the agents and calls above it.
+import type { Settings } from "../models/model.ts";
 import { merged } from "../values/merged.ts";
 import type { Plan, ResolvedOptions } from "./call/call.ts";
 import { currentCall, enclosingCall } from "./call/enclosing.ts";
@@ -43,7 +44,9 @@ export function planCall(
     thread: given.thread,
     key: given.key,
     given: {
-      model: typeof given.model === "string" ? given.model : undefined,
+      model: [given.model].flat().every((one) => typeof one === "string")
+        ? (given.model as string | string[])
+        : undefined,
       limits: given.limits,
       hasSchema: given.schema !== undefined,
     },
@@ -63,6 +66,16 @@ export function planCall(
   };
 }
 
+/** After the forced options come the call's and its agent's. All others are inherited. */
+const ownSources = 2;
+
+/** A price goes with the model that it was given for, and hosted tools with the agent that asked for them. */
+function settingsFrom(source: AgentOptions | undefined, model: AgentOptions["model"], inherited: boolean): Settings {
+  const { price, hostedTools, ...others } = source?.settings ?? {};
+  const isItsModel = (source?.model ?? model) === model;
+  return { ...others, ...(isItsModel && price && { price }), ...(!inherited && hostedTools && { hostedTools }) };
+}
+
 /** Takes each option, and each single limit and setting, from the first source that has it. */
 function resolveOptions(
   forced: AgentOptions | undefined,
@@ -77,7 +90,7 @@ function resolveOptions(
     imports,
     check,
     middleware: stacked([forced, ...nearestFirst.toReversed()]),
-    settings: merged(sources.map((source) => source?.settings)),
+    settings: merged(sources.map((source, at) => settingsFrom(source, model, at > ownSources))),
     limits: merged(sources.map((source) => source?.limits)),
   };
 }

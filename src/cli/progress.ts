@@ -17,6 +17,8 @@ function lineOf(event: AgentEvent): [text: string, style?: "bold" | "dim" | "red
       return ["Continuing an unfinished call", "bold"];
     case "prefix":
       return [`model ${event.model}`, "dim"];
+    case "fallback":
+      return [event.reason, "red"];
     case "reply":
       return [event.parts.map((part) => (part.type === "text" ? part.text : "")).join(""), "dim"];
     case "cell.start":

@@ -83,8 +83,11 @@ interface Bodies {
     /** In evaluation, `stage` is the part of the attempt that failed, if that was not the agent. */
     error?: { code: ErrorCode | "error"; message: string; stage?: string };
   };
-  /** The fixed start of the thread's requests from here on. */
-  prefix: { system: string; model: string; acts: boolean };
+  /**
+   * The fixed start of the thread's requests from here on. `position` is the model's place in a list, where that is not
+   * the first.
+   */
+  prefix: { system: string; model: string; acts: boolean; position?: number; hostedTools?: string };
   task: { text: string; media?: string[]; schema?: JsonSchema };
   media: { hash: string; part: MediaPart };
   /** A block of live state changed. Empty text means that it is gone. */
@@ -109,7 +112,16 @@ interface Bodies {
   withdraw: { id: string; count: number };
   /** `seconds` is what the call has used of its time limit. `aside` marks a request for a summary. */
   request: { model: string; seconds: number; aside?: true };
-  reply: { parts: ReplyPart[]; finish: "stop" | "length" | "filter"; usage: Usage; ms: number; aside?: true };
+  /** The last request found its model down or out of quota, and is made again to the next of the list. */
+  fallback: { from: string; to: string; reason: string };
+  /** One that was `aborted` holds what had been streamed of it. */
+  reply: {
+    parts: ReplyPart[];
+    finish: "stop" | "length" | "filter" | "aborted";
+    usage: Usage;
+    ms: number;
+    aside?: true;
+  };
   /**
    * A request with no `reply` event here. Either a middleware made it and did not use its reply, or it is a `copy` of
    * what a subagent logged in a session of its own.

@@ -189,6 +189,10 @@ export class Ledger {
         call.seconds = event.seconds;
         for (const payer of this.#lineage(call)) payer.turns++;
         break;
+      case "fallback":
+        // The request that follows is the same turn.
+        for (const payer of this.#lineage(call)) payer.turns--;
+        break;
       case "reply":
       case "spend":
         for (const payer of this.#lineage(call)) {

@@ -2,7 +2,8 @@ import type { LanguageModelV3FilePart, LanguageModelV3Message, LanguageModelV3Te
 import { decodeText } from "../values/decode.ts";
 import { LacunaError, messageOf } from "../values/errors.ts";
 import { isTextType } from "../values/media.ts";
-import type { MediaPart, Message, ReplyPart, TextPart } from "../values/message.ts";
+import type { HostedPart, MediaPart, Message, ReplyPart, TextPart } from "../values/message.ts";
+import { type Hosting, hostedText } from "./hosted.ts";
 
 export type Sdk = LanguageModelV3Message;
 export type SdkReplyPart = Extract<Sdk, { role: "assistant" }>["content"][number];
@@ -10,6 +11,7 @@ export type SdkReplyPart = Extract<Sdk, { role: "assistant" }>["content"][number
 /** How one model wants its messages. */
 export interface Style {
   version: "v3" | "v4";
+  hosting?: Hosting | "any" | undefined;
   /** Adapts a converted message to the provider. Returns a new one, or the same. */
   adapt?: ((message: Sdk) => Sdk) | undefined;
 }
@@ -28,12 +30,16 @@ export function convert(message: Message, style: Style): Sdk {
   return { ...adapted, content: [...content, { type: "text", text: nothing }] } as Sdk;
 }
 
-function convertPlainly(message: Message, { version }: Style): Sdk {
+function convertPlainly(message: Message, { version, hosting }: Style): Sdk {
   switch (message.role) {
     case "user":
       return { role: "user", content: message.parts.flatMap((part) => userPart(part, version)) };
-    case "assistant":
-      return { role: "assistant", content: message.parts.flatMap(replyPart) };
+    case "assistant": {
+      // OpenAI takes a reasoning item back only with the item that followed it, and a hosted tool's is not sent.
+      const hasGap = hosting !== "any" && hosting && !hosting.replays && message.parts.some(isHostedCall);
+      const parts = hasGap ? message.parts.filter(({ type }) => type !== "reasoning") : message.parts;
+      return { role: "assistant", content: parts.flatMap((part) => replyPart(part, hosting)) };
+    }
     case "tool": {
       // Always text: Gemini reads a `$ref` key in a JSON result as a pointer to another part.
       const value = message.text.trim() ? message.text.toWellFormed() : nothing;
@@ -43,6 +49,8 @@ function convertPlainly(message: Message, { version }: Style): Sdk {
     }
   }
 }
+
+const isHostedCall = (part: ReplyPart): boolean => part.type === "hosted" && part.kind === "call";
 
 type UserPart = LanguageModelV3TextPart | LanguageModelV3FilePart;
 
@@ -75,7 +83,8 @@ function textOfFile({ data }: MediaPart): string {
   }
 }
 
-function replyPart(part: ReplyPart): SdkReplyPart[] {
+function replyPart(part: ReplyPart, hosting: Style["hosting"]): SdkReplyPart[] {
+  if (part.type === "hosted") return hostedParts(part, hosting);
   const options = part.meta && { providerOptions: part.meta };
   if (part.type === "call") {
     const [toolCallId, toolName] = [part.id.toWellFormed(), part.name.toWellFormed()];
@@ -84,6 +93,20 @@ function replyPart(part: ReplyPart): SdkReplyPart[] {
   // An empty part may still carry a signature or an encrypted item.
   if (!part.text.trim() && !part.meta) return [];
   return [{ type: part.type, text: part.text.toWellFormed(), ...options }];
+}
+
+/** A part loses its `meta` with the prefix that it was made under, and is then only text. */
+function hostedParts(part: HostedPart, hosting: Style["hosting"]): SdkReplyPart[] {
+  const { kind, id: toolCallId, name: toolName, text, meta } = part;
+  if (kind === "source") return [];
+  const told = { type: "text", text: hostedText(part).toWellFormed() } as const;
+  // A recording model hands the part on to the real one.
+  if (hosting === "any") return [{ ...told, providerOptions: { lacuna: { hosted: { ...part } } } }];
+  if (!meta || !hosting?.replays?.(meta)) return [told];
+  const about = { toolCallId, toolName, providerOptions: meta };
+  if (kind === "call") return [{ ...about, type: "tool-call", input: parseInput(text), providerExecuted: true }];
+  const value = wellFormed(JSON.parse(text));
+  return [{ ...about, type: "tool-result", output: { type: kind === "error" ? "error-json" : "json", value } }];
 }
 
 /** Anthropic and Gemini take only an object as arguments, so anything else that the model wrote is wrapped in one. */

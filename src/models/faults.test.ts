@@ -4,19 +4,9 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import type { Answer } from "../../test/support/providers/index.ts";
 import { Backoff } from "./backoff.ts";
 import { faultOf } from "./faults.ts";
-import { Conversation, failure, serve } from "./fixtures/conversation.ts";
+import { Conversation, failure, hurry, serve } from "./fixtures/conversation.ts";
 
 const now = { "retry-after": "0" };
-
-/** Takes the waits out of retries, whose lengths are tested apart. */
-function hurry(): void {
-  const retries = Backoff.prototype.retries;
-  const spy = vi.spyOn(Backoff.prototype, "retries").mockImplementation(function (this: Backoff) {
-    const next = retries.call(this);
-    return (fault) => next({ ...fault, wait: 0 });
-  });
-  onTestFinished(() => spy.mockRestore());
-}
 
 test.each(["anthropic", "openai", "google", "compatible"] as const)(
   "%s: half a reply is withdrawn, never taken for a whole one",
@@ -42,6 +32,10 @@ test.each<[Answer, number, boolean, RegExp]>([
   [{ status: 429, headers: now }, 8, true, /rate limit/],
   [{ status: 429, headers: { "retry-after": "3600" } }, 1, true, /in 3600 s/],
   [{ status: 429, message: "insufficient_quota" }, 1, false, /insufficient_quota/],
+  [{ status: 429, message: "enforced_spend_limit_reached" }, 1, false, /out of credit or quota/],
+  [{ status: 503, headers: { "x-should-retry": "false" } }, 1, false, /HTTP 503/],
+  [{ status: 429, headers: { "x-should-retry": "false" } }, 1, false, /HTTP 429/],
+  [{ status: 400, headers: { "x-should-retry": "true", ...now } }, 6, true, /failed 6 times/],
   [{ status: 404 }, 1, false, /model's name, and LACUNA_BASE_URL/],
   [{ status: 400, message: "No such option." }, 1, false, /No such option/],
   [{ status: 307, headers: { location: "/v1/chat/completions" } }, 1, false, /redirect/],

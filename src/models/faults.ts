@@ -1,7 +1,9 @@
 import { inspect } from "node:util";
 import { LacunaError } from "../values/errors.ts";
-import { OverflowError } from "./model.ts";
+import { OverflowError, UnavailableError } from "./model.ts";
+import { Stalled } from "./silence.ts";
 import { StreamFault } from "./stream.ts";
+import { badKey, overAllowance, spent, tooLong } from "./wordings.ts";
 
 /** Where a model's requests go, as far as its errors need to know. */
 export interface Origin {
@@ -12,7 +14,7 @@ export interface Origin {
   urlVariable?: string | undefined;
 }
 
-type Kind = "key" | "overflow" | "rate" | "unreachable" | "passing" | "refused";
+type Kind = "key" | "overflow" | "rate" | "spent" | "stalled" | "unreachable" | "passing" | "refused";
 
 /** A failed request, whatever shape the provider's package gave it. */
 export interface Fault {
@@ -22,6 +24,8 @@ export interface Fault {
   text: string;
   /** How long the server asked us to wait, in milliseconds. */
   wait: number | undefined;
+  /** The server has said that trying again is of no use. */
+  final: boolean;
   cause: unknown;
 }
 
@@ -39,22 +43,6 @@ interface Raw {
   cause?: Raw;
 }
 
-const overflow = new RegExp(
-  [
-    "(prompt|input) is too long", // Anthropic, Bedrock
-    "exceeds? context limit", // Anthropic, when the prompt and max_tokens do not fit together
-    "context[_ ]length[_ ]exceeded", // OpenAI's code
-    "exceeds? the (available |model's )?context", // OpenAI Responses, llama.cpp, Ollama
-    "maximum (context|prompt|model) length", // Chat Completions, vLLM, OpenRouter, xAI
-    "input token count.*exceeds", // Gemini
-    "greater than the context length", // LM Studio
-    "reduce the length of the messages", // Groq
-  ].join("|"),
-  "i",
-);
-/** Gemini answers a bad key with 400. A 403 may instead be about the region or the content. */
-const badKey = /API_KEY_INVALID|api.key (not valid|expired)|(invalid|incorrect|missing).{0,3}api.key/i;
-const spent = /insufficient_quota|credit balance is too low/i;
 const noHost = /ECONNREFUSED|ENOTFOUND/;
 const brokenLine = /ECONNRESET|EPIPE|ETIMEDOUT|EAI_AGAIN|UND_ERR_|^terminated\b/;
 
@@ -66,17 +54,20 @@ export function faultOf(thrown: unknown, origin: Origin): Fault {
   const status = raw.statusCode ?? (typeof inner.code === "number" && inner.code >= 400 ? inner.code : undefined);
   const said = inner.message ?? inspect(error, { depth: 4, breakLength: Infinity });
   const all = [said, raw.responseBody, inner.type, inner.code, raw.cause?.code].filter(Boolean).join(" ");
-  const kind = kindOf(status, all, streamed || raw.isRetryable === true);
+  const advice = raw.responseHeaders?.["x-should-retry"];
+  const found = thrown instanceof Stalled ? "stalled" : kindOf(status, all, streamed || raw.isRetryable === true);
+  const kind = found === "refused" && advice === "true" ? "passing" : found;
   // Servers quote a key that they refuse, and one that we do not know cannot be removed.
   const text = kind === "key" && !origin.key ? "" : redact(withBody(said, raw.responseBody), origin.key).slice(0, 1000);
-  return { kind, status, text, wait: waitOf(raw), cause: causeOf(error, raw, text, origin) };
+  return { kind, status, text, wait: waitOf(raw), final: advice === "false", cause: causeOf(error, raw, text, origin) };
 }
 
 function kindOf(status: number | undefined, text: string, passing: boolean): Kind {
+  if (status === 402 || (status !== 401 && spent.test(text))) return "spent";
   if (status === 401 || badKey.test(text) || (status === 403 && /\bkey\b/i.test(text))) return "key";
-  if (spent.test(text)) return "refused";
-  if (status === 429 || /rate_limit/.test(text)) return "rate";
-  if (status === 413 || overflow.test(text)) return "overflow";
+  if (status === 413 || overAllowance.test(text)) return "overflow";
+  if (status === 429 || /rate_limit|throttl|please wait/i.test(text)) return "rate";
+  if (tooLong.test(text)) return "overflow";
   if (status !== undefined && status >= 400)
     return status >= 500 || status === 408 || status === 409 ? "passing" : "refused";
   if (/invalid_request_error|unexpected redirect|Proxy response \(4|Proxy Authentication/.test(text)) return "refused";
@@ -121,7 +112,7 @@ function redact(text: string, key: string | undefined): string {
 
 /** The error with which a request gives up. */
 export function errorOf(fault: Fault, origin: Origin, attempts: number): LacunaError {
-  const { kind, status, cause, wait } = fault;
+  const { kind, status, cause, wait, final } = fault;
   const said = `${status && status >= 400 ? ` (HTTP ${status})` : ""}${fault.text && `: ${fault.text}`}`;
   const sentence = (start: string): string => `${origin.id} ${start}${said}`.replace(/[.\s]*$/, ".");
   if (kind === "overflow") return new OverflowError(sentence("cannot take a prompt this long"), cause);
@@ -132,8 +123,11 @@ export function errorOf(fault: Fault, origin: Origin, attempts: number): LacunaE
     key: `${sentence("did not accept the key")} Check ${key}.`,
     unreachable: `${sentence("could not be reached")} Check that the server runs, and ${address}.`,
     rate: `${sentence("is over its rate limit")} Try again ${wait ? `in ${Math.ceil(wait / 1000)} s` : "later"}.`,
-    passing: `${sentence(failed)} Try again later.`,
+    spent: `${sentence("is out of credit or quota")} Check the account's billing and limits.`,
+    stalled: `${sentence(failed)} Try again later, or raise settings.stallSeconds.`,
+    passing: final ? sentence(failed) : `${sentence(failed)} Try again later.`,
     refused: status === 404 ? `${sentence("was not found")} Check the model's name, and ${address}.` : sentence(failed),
   }[kind];
-  return new LacunaError("provider", message, { retryable: kind !== "key" && kind !== "refused", cause });
+  if (kind === "key" || kind === "refused") return new LacunaError("provider", message, { cause });
+  return new UnavailableError(message, { retryable: kind !== "spent" && !final, cause });
 }

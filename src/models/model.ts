@@ -13,6 +13,19 @@ export interface LanguageModel {
 
 export type ProviderModel = LanguageModelV3;
 
+/** US dollars for a million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+  /** Default: `input`. */
+  cacheRead?: number;
+  /** Default: `input`. */
+  cacheWrite?: number;
+}
+
+/** Web search at whichever provider is asked, or one provider's tool as its AI SDK package defines it. */
+export type HostedTool = "web_search" | { id?: string; args?: Record<string, unknown> };
+
 export interface Settings {
   /** How much the model thinks before it answers, mapped to each provider's own control. */
   reasoning?: "none" | "low" | "medium" | "high";
@@ -20,6 +33,12 @@ export interface Settings {
   maxOutputTokens?: number;
   /** The context window in tokens, for models whose window Lacuna does not know. */
   contextTokens?: number;
+  /** How long a server may be silent before the request is made again. Doubles each time. Default: 300. */
+  stallSeconds?: number;
+  /** In place of the listed price. In a list of models, it is for those that have none. */
+  price?: Price;
+  /** Tools that run at the provider. Subagents do not inherit them. */
+  hostedTools?: readonly HostedTool[];
   /** Passed to the AI SDK provider as they are, keyed by its name. */
   providerOptions?: Meta;
 }
@@ -28,6 +47,8 @@ export interface ModelRequest extends Prompt {
   settings: Settings;
   /** The same for all requests that share a prefix, so that the provider routes them to one cache. */
   cacheKey?: string;
+  /** Another model can take over, so a fault is retried only briefly. */
+  hasFallback?: boolean;
   /** A reply in prose can be the result, so an embedded model is not held to code. */
   takesText?: boolean;
 }
@@ -47,7 +68,9 @@ export interface Model {
   /** The context window in tokens, where it is known. */
   readonly contextTokens: number | undefined;
   /** Whether replies will carry a cost. */
-  priced(): Promise<boolean>;
+  priced(settings?: Settings): Promise<boolean>;
+  /** Whether its provider runs this tool. Those that it does not are left out of its requests. */
+  hosts(tool: HostedTool): boolean;
   /** Makes one request, retrying passing faults. Rejects with a `LacunaError`, or with the signal's reason. */
   send(request: ModelRequest, signal: AbortSignal, onDelta?: (delta: Delta) => void): Promise<ModelReply>;
 }
@@ -56,6 +79,13 @@ export interface Model {
 export class OverflowError extends LacunaError {
   constructor(message: string, cause?: unknown) {
     super("limit", message, { cause });
+  }
+}
+
+/** The model is down or out of quota. A call answers this by going on with its next model. */
+export class UnavailableError extends LacunaError {
+  constructor(message: string, options: { retryable: boolean; cause?: unknown }) {
+    super("provider", message, options);
   }
 }
 

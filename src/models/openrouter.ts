@@ -2,18 +2,24 @@ import type { MetadataExtractor } from "@ai-sdk/openai-compatible";
 import type { Json } from "../values/message.ts";
 
 type Detail = Record<string, Json>;
-type Chunk = { choices?: { delta?: { reasoning_details?: Detail[] | null } }[] };
+type Annotation = { url_citation?: { url: string; title?: string } };
+type Chunk = { choices?: { delta?: { reasoning_details?: Detail[] | null; annotations?: Annotation[] | null } }[] };
 
-/** Gathers OpenRouter's `reasoning_details`, which @ai-sdk/openai-compatible would drop. */
+/** Gathers OpenRouter's `reasoning_details` and its web search's citations, which @ai-sdk/openai-compatible would drop. */
 export const reasoningDetails: MetadataExtractor = {
   extractMetadata: async () => undefined,
   createStreamExtractor() {
     const details: Detail[] = [];
+    const citations: Detail[] = [];
     return {
       processChunk(chunk) {
-        for (const piece of (chunk as Chunk).choices?.[0]?.delta?.reasoning_details ?? []) append(details, piece);
+        const { delta } = (chunk as Chunk).choices?.[0] ?? {};
+        for (const piece of delta?.reasoning_details ?? []) append(details, piece);
+        for (const { url_citation: cited } of delta?.annotations ?? []) {
+          if (cited) citations.push({ ...cited, type: "source", sourceType: "url", id: `source_${citations.length}` });
+        }
       },
-      buildMetadata: () => ({ openrouter: { reasoning_details: details } }),
+      buildMetadata: () => ({ openrouter: { reasoning_details: details, citations } }),
     };
   },
 };

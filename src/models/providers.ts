@@ -1,7 +1,9 @@
 import { LacunaError } from "../values/errors.ts";
 import { httpFetch } from "../values/http.ts";
 import type { Source } from "./client.ts";
+import { statingFinish } from "./ending.ts";
 import type { ProviderModel } from "./model.ts";
+import { ollamaWindow } from "./ollama.ts";
 import { reasoningDetails } from "./openrouter.ts";
 
 /** The variables that may hold one setting. The first is the one to recommend. */
@@ -35,7 +37,9 @@ function chat(provider: string): Provider["create"] {
     const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
     const metadataExtractor = provider === "openrouter" ? reasoningDetails : undefined;
     const options = { name: provider, includeUsage: true, supportsStructuredOutputs: true, metadataExtractor };
-    return createOpenAICompatible({ ...connection, ...options }).chatModel(name);
+    return createOpenAICompatible({ ...connection, ...options, fetch: statingFinish(connection.fetch) }).chatModel(
+      name,
+    );
   };
 }
 
@@ -158,7 +162,9 @@ export function addressOf(providerName: string, name: string, own: OwnAddress = 
   // Given no key, a provider's package would read its usual variable.
   const apiKey = key ?? (provider.keyOptional ? undefined : "none");
   const create = (): Promise<ProviderModel> => provider.create(name, { baseURL: url, apiKey, fetch: providerFetch });
-  return { id, key, keyVariable, url, urlVariable, seller: sellerOf(providerName, url), create };
+  const isOllama = providerName === "ollama" || (providerName === "compatible" && new URL(url).port === "11434");
+  const loadedWindow = isOllama ? ollamaWindow(url, name, key, providerFetch) : undefined;
+  return { id, key, keyVariable, url, urlVariable, seller: sellerOf(providerName, url), loadedWindow, create };
 }
 
 function baseUrl(provider: string, variable: string, given: string, path: string): string {

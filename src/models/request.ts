@@ -1,6 +1,12 @@
-import type { LanguageModelV3CallOptions, LanguageModelV3FunctionTool } from "@ai-sdk/provider";
+import type {
+  LanguageModelV3CallOptions,
+  LanguageModelV3FunctionTool,
+  LanguageModelV3ProviderTool,
+} from "@ai-sdk/provider";
+import { LacunaError } from "../values/errors.ts";
 import type { JsonSchema, Message, Tool } from "../values/message.ts";
 import { convert, type Sdk, type Style, wellFormed } from "./convert.ts";
+import { toolsAt } from "./hosted.ts";
 import type { ModelRequest } from "./model.ts";
 import { mergeOptions, type Quirks, type SchemaMode } from "./quirks.ts";
 import { narrow } from "./schema.ts";
@@ -8,7 +14,8 @@ import { narrow } from "./schema.ts";
 /** What is changed in a request after the server has refused it. */
 export interface Concessions {
   mode: SchemaMode | undefined;
-  dropReasoning: boolean;
+  /** Whether earlier replies go without their reasoning, or must all have some. */
+  reasoning: "dropped" | "filled" | undefined;
 }
 
 /** Turns requests into AI SDK calls for one model. Each message, tool and schema is converted once. */
@@ -41,7 +48,7 @@ export class Requests {
     return this.#quirks.modes.filter((mode) => mode !== "strict" || this.#narrowed(schema).schema);
   }
 
-  build(request: ModelRequest, { mode, dropReasoning }: Concessions): LanguageModelV3CallOptions {
+  build(request: ModelRequest, { mode, reasoning: earlier }: Concessions): LanguageModelV3CallOptions {
     const { schema, tools, settings } = request;
     const { reasoning, temperature, maxOutputTokens } = settings;
     // From specification v4 on, each provider maps the effort itself.
@@ -50,15 +57,26 @@ export class Requests {
     const prompt = this.#prompt(request, mode);
     const format =
       schema && mode !== "prompt" && (mode === "strict" ? this.#narrowed(schema).schema : this.#whole(schema));
+    const offered = [...(tools ?? []).map(this.#tool), ...this.#hosted(request)];
     return {
-      prompt: dropReasoning ? prompt.map(withoutReasoning) : prompt,
+      prompt: earlier ? prompt.map(earlier === "dropped" ? withoutReasoning : withReasoning) : prompt,
       temperature,
       maxOutputTokens,
       providerOptions: mergeOptions(this.#quirks.options?.(request, mode), effort, settings.providerOptions),
       ...(native && reasoning && { reasoning }),
-      ...(tools && tools.length > 0 && { tools: tools.map(this.#tool) }),
+      ...(offered.length > 0 && { tools: offered }),
+      ...(this.#quirks.pings && { includeRawChunks: true }),
       ...(format && { responseFormat: { type: "json", schema: format } }),
     };
+  }
+
+  #hosted({ settings, tools }: ModelRequest): LanguageModelV3ProviderTool[] {
+    const { hosting, hostsAlone } = this.#quirks;
+    // OpenRouter's search is an option of the request.
+    const hosted = hosting === "any" || hosting?.vendor === "openrouter" ? [] : toolsAt(hosting, settings.hostedTools);
+    if (!hostsAlone || hosted.length === 0 || !tools?.length) return hosted;
+    const message = "This model cannot use hosted tools and run cells in one call. Use predict, or Gemini 3 or later.";
+    throw new LacunaError("unsupported", message);
   }
 
   #prompt(request: ModelRequest, mode: SchemaMode | undefined): Sdk[] {
@@ -101,6 +119,12 @@ function cachePoints(prompt: Sdk[], hasTools: boolean): Set<number> {
 function withoutReasoning(message: Sdk): Sdk {
   if (message.role !== "assistant") return message;
   return { ...message, content: message.content.filter((part) => part.type !== "reasoning") };
+}
+
+/** A reply has none after a compaction, if another model wrote it, or if it came from the application's history. */
+function withReasoning(message: Sdk): Sdk {
+  if (message.role !== "assistant" || message.content.some((part) => part.type === "reasoning")) return message;
+  return { ...message, content: [{ type: "reasoning", text: "(not kept)" }, ...message.content] };
 }
 
 function once<K extends object, V extends object>(work: (key: K) => V): (key: K) => V {

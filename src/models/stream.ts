@@ -1,5 +1,7 @@
 import type { JSONValue, LanguageModelV3StreamPart } from "@ai-sdk/provider";
+import { messageOf } from "../values/errors.ts";
 import type { Message, Meta, ReasoningPart, ReplyPart, TextPart, ToolCallPart } from "../values/message.ts";
+import { hostedPart } from "./hosted.ts";
 import type { Delta } from "./model.ts";
 
 export type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
@@ -11,29 +13,48 @@ export class StreamFault extends Error {}
 export async function readStream(
   stream: ReadableStream<LanguageModelV3StreamPart>,
   emit: (delta: Delta) => void,
+  heard: () => void,
 ): Promise<{ parts: ReplyPart[]; finish: Finish }> {
   const parts = new Parts(emit);
   const reader = stream.getReader();
   let finish: Finish | undefined;
+  let stated: string | undefined;
   try {
     for (let next = await reader.read(); !next.done; next = await reader.read()) {
       const event = next.value;
-      if (event.type === "error") throw new StreamFault("The stream reported an error.", { cause: event.error });
+      heard();
       if (event.type === "finish") finish = event;
-      else parts.take(event);
+      else if (event.type !== "error") parts.take(event);
+      else if (!/without a finish reason/.test(messageOf(event.error))) {
+        const choice = choiceWithObjects(event.error);
+        if (!choice) throw new StreamFault("The stream reported an error.", { cause: event.error });
+        parts.takeChoice(choice);
+        stated = choice.finish_reason || stated;
+      }
     }
   } catch (error) {
     reader.cancel().catch(() => {});
     throw error;
   }
   if (!finish) throw new StreamFault("The reply was cut off.");
-  // The OpenAI and Google packages end a stream that stops early as "other", with no reason from the API.
-  const { unified, raw } = finish.finishReason;
-  if (/^(error|interrupted)$/.test(unified) || (unified === "other" && raw === undefined)) {
-    throw new StreamFault(raw ? `The reply ended with ${raw}.` : "The reply was cut off.");
-  }
+  if (stated) finish = { ...finish, finishReason: { unified: "other", raw: stated } };
+  const { citations } = finish.providerMetadata?.openrouter ?? {};
+  for (const source of Array.isArray(citations) ? citations : []) parts.take(source as LanguageModelV3StreamPart);
   parts.addDetails(finish.providerMetadata?.openrouter?.reasoning_details);
   return { parts: parts.all.filter((part) => part.type === "call" || part.text || part.meta), finish };
+}
+
+/** A piece of a Chat Completions reply. */
+interface Choice {
+  delta?: { content?: unknown; tool_calls?: { id?: string; function?: { name?: string; arguments?: unknown } }[] };
+  finish_reason?: string | null;
+}
+
+/** Some servers send a call's arguments as an object. The packages refuse such a chunk, and hand it over in the error. */
+function choiceWithObjects(error: unknown): Choice | undefined {
+  const choice: Choice | undefined = Object(error).value?.choices?.[0];
+  const calls = choice?.delta?.tool_calls;
+  return Array.isArray(calls) && calls.some((call) => call?.function?.arguments instanceof Object) ? choice : undefined;
 }
 
 class Parts {
@@ -42,6 +63,8 @@ class Parts {
   readonly #open = new Map<string, TextPart | ReasoningPart>();
   /** Calls still being written. A list, since some servers give all the calls of a reply one id. */
   readonly #pending: ToolCallPart[] = [];
+  /** Calls whose arguments the package never saw. */
+  readonly #mended = new Set<ToolCallPart>();
   readonly #emit: (delta: Delta) => void;
 
   constructor(emit: (delta: Delta) => void) {
@@ -67,8 +90,22 @@ class Parts {
         if (event.type.endsWith("end")) this.#open.delete(type + event.id);
         break;
       }
-      default:
-        this.#takeCall(event);
+      default: {
+        const hosted = hostedPart(event);
+        if (hosted) this.all.push(hosted);
+        else this.#takeCall(event);
+      }
+    }
+  }
+
+  takeChoice({ delta: { content, tool_calls = [] } = {} }: Choice): void {
+    if (typeof content === "string") this.take({ type: "text-delta", id: "txt-0", delta: content });
+    for (const { id, function: { name = "", arguments: given } = {} } of tool_calls) {
+      const begun = this.#pending.findLast((part) => !part.input && (id ? part.id === id : !name));
+      const part = begun ?? this.#begin<ToolCallPart>({ type: "call", id: id ?? "", name, input: "" });
+      part.input = typeof given === "string" ? given : JSON.stringify(given ?? {});
+      this.#mended.add(part);
+      this.#emit({ type: "code", text: part.input });
     }
   }
 
@@ -95,7 +132,7 @@ class Parts {
       const [part = this.#begin<ToolCallPart>({ type: "call", id, name, input: "" })] =
         at < 0 ? [] : this.#pending.splice(at, 1);
       if (!part.input && input) this.#emit({ type: "code", text: input });
-      Object.assign(part, { name, input });
+      if (!this.#mended.has(part)) Object.assign(part, { name, input });
       addMeta(part, event.providerMetadata);
     }
   }

@@ -49,3 +49,31 @@ test("a server that counts nothing still uses up a token limit, and has no price
   expect(usage).toEqual({ ...noUsage, requests: 1, inputTokens: 1005, outputTokens: 100 });
   expect(await (await resolveModel(server.model)).priced()).toBe(false);
 });
+
+test("a price in the settings costs a model that has none, and wins over the list", async () => {
+  const price = { input: 2, output: 10, cacheRead: 0.5 };
+  for (const api of ["compatible", "anthropic"] as const) {
+    const server = await serve(api, [{ usage: { input: 1000, cached: 200, output: 10 } }]);
+    const { usage } = await new Conversation(server.model, { settings: { price } }).turn();
+    expect(usage.usd).toBeCloseTo((800 * 2 + 200 * 0.5 + 10 * 10) / 1e6, 9);
+    expect(await (await resolveModel(server.model)).priced({ price })).toBe(true);
+  }
+});
+
+test("a write to the one-hour cache costs twice the input", async () => {
+  const server = await serve("anthropic", () => ({ usage: { input: 1000, written: 1000, output: 0 } }));
+  const providerOptions = { anthropic: { cacheControl: { type: "ephemeral", ttl: "1h" } } };
+  for (const price of [undefined, { input: 1, output: 5, cacheWrite: 1.25 }]) {
+    const { usage } = await new Conversation(server.model, { settings: { providerOptions, price } }).turn();
+    expect(usage.usd).toBeCloseTo((1000 * 2 + usage.outputTokens * 5) / 1e6, 9);
+  }
+});
+
+test.each([
+  ["openai", "gpt-5.4-mini", 272_000],
+  ["openai", "gpt-5.6-luna", 922_000],
+  ["openai", "gpt-4.1", 1_000_000],
+  ["anthropic", "claude-haiku-4-5", 200_000],
+])("%s/%s takes a prompt of %i tokens", async (providerId, name, tokens) => {
+  expect((await lookUp(name, { providerId }))?.contextTokens).toBe(tokens);
+});

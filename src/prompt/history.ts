@@ -295,8 +295,8 @@ export class History {
     this.#prefixBroken = false;
   }
 
-  #reply({ seq, parts, usage }: EventOf<"reply">): void {
-    this.tokens = this.#prefixBroken ? 0 : usage.inputTokens + usage.outputTokens;
+  #reply({ seq, parts, finish, usage }: EventOf<"reply">): void {
+    if (finish !== "aborted") this.tokens = this.#prefixBroken ? 0 : usage.inputTokens + usage.outputTokens;
     const kept = this.#prefixBroken ? unsigned(parts) : parts;
     if (kept.length > 0) this.#add({ seq, lastSeq: seq, messages: [{ role: "assistant", parts: kept }], news: [] });
     for (const part of parts)

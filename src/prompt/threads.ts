@@ -1,4 +1,5 @@
 import type { LogEvent } from "../log/events.ts";
+import { hostedText } from "../models/hosted.ts";
 import type { MediaPart, Prompt } from "../values/message.ts";
 import { History, type HistoryState, type MediaByHash } from "./history.ts";
 
@@ -71,6 +72,7 @@ export function messageText(message: Prompt["messages"][number]): string {
   if (message.role === "tool") return message.text;
   const texts = message.parts.map((part) => {
     if (part.type === "media") return `[${part.name ?? "file"}: ${part.mediaType}]`;
+    if (part.type === "hosted") return hostedText(part);
     return part.type === "call" ? `${part.name}(${part.input})` : part.type === "text" ? part.text : "";
   });
   return texts.filter(Boolean).join("\n");

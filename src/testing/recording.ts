@@ -65,7 +65,7 @@ export function save(path: string, recording: Recording): void {
 }
 
 const part = z.discriminatedUnion("type", [
-  z.looseObject({ type: z.literal(["text", "reasoning"]), text: z.string() }),
+  z.looseObject({ type: z.literal(["text", "reasoning", "hosted"]), text: z.string() }),
   z.looseObject({ type: z.literal("call"), id: z.string(), name: z.string(), input: z.string() }),
 ]);
 const reply = z.object({

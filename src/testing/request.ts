@@ -64,9 +64,10 @@ export function requestOf(options: LanguageModelV3CallOptions): ModelRequest {
 
 function headOf(options: LanguageModelV3CallOptions): Omit<ModelRequest, "messages"> {
   const { prompt, responseFormat: format, temperature, maxOutputTokens } = options;
-  const { lacuna: { cacheKey, takesText, reasoning } = {}, ...others } = (options.providerOptions ?? {}) as Meta;
+  const { lacuna: { cacheKey, takesText, hasFallback, ...own } = {}, ...others } = (options.providerOptions ??
+    {}) as Meta;
   const providerOptions = Object.keys(others).length > 0 ? others : undefined;
-  const settings = Object.entries({ reasoning, temperature, maxOutputTokens, providerOptions });
+  const settings = Object.entries({ ...own, temperature, maxOutputTokens, providerOptions });
   return {
     system: prompt[0]?.role === "system" ? prompt[0].content : "",
     tools: options.tools?.flatMap((tool) =>
@@ -78,6 +79,7 @@ function headOf(options: LanguageModelV3CallOptions): Omit<ModelRequest, "messag
     settings: Object.fromEntries(settings.filter(([, value]) => value !== undefined)),
     cacheKey: cacheKey as string | undefined,
     ...(takesText === true && { takesText }),
+    ...(hasFallback === true && { hasFallback }),
   };
 }
 
@@ -102,6 +104,8 @@ function messagesOf(message: Sdk): Message[] {
 }
 
 function replyParts(part: SdkReplyPart): ReplyPart[] {
+  const hosted = part.providerOptions?.lacuna?.hosted;
+  if (hosted) return [hosted as unknown as ReplyPart];
   const meta = part.providerOptions && { meta: part.providerOptions as Meta };
   if (part.type === "text" || part.type === "reasoning") return [{ type: part.type, text: part.text, ...meta }];
   if (part.type !== "tool-call") return [];

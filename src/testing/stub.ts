@@ -1,7 +1,7 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3Content, LanguageModelV3StreamPart } from "@ai-sdk/provider";
 import type { ModelReply, ProviderModel } from "../models/model.ts";
 import type { Finish } from "../models/stream.ts";
-import type { ReplyPart } from "../values/message.ts";
+import type { HostedPart, ReplyPart } from "../values/message.ts";
 import { abortable } from "../values/signal.ts";
 import type { Usage } from "../values/usage.ts";
 
@@ -23,7 +23,11 @@ export function stubModel(
     supportedUrls: {},
     async doGenerate(options) {
       const reply = await ask(options);
-      return { content: reply.parts.map(content), warnings: [], ...ending(reply) };
+      return {
+        content: reply.parts.map((part) => (part.type === "hosted" ? hosted(part) : content(part))),
+        warnings: [],
+        ...ending(reply),
+      };
     },
     async doStream(options) {
       const reply = await ask(options);
@@ -40,13 +44,24 @@ export function stubModel(
   };
 }
 
-function content(part: ReplyPart): Extract<LanguageModelV3Content, { type: "text" | "reasoning" | "tool-call" }> {
+function hosted(part: HostedPart): Extract<LanguageModelV3Content, { type: "tool-call" | "tool-result" | "source" }> {
+  const { kind, id, name, text, meta: providerMetadata } = part;
+  if (kind === "source") return { ...JSON.parse(text), type: "source", sourceType: name, id };
+  const about = { toolCallId: id, toolName: name, providerMetadata };
+  if (kind === "call") return { ...about, type: "tool-call", input: text, providerExecuted: true };
+  return { ...about, type: "tool-result", result: JSON.parse(text), isError: kind === "error" };
+}
+
+function content(
+  part: Exclude<ReplyPart, HostedPart>,
+): Extract<LanguageModelV3Content, { type: "text" | "reasoning" | "tool-call" }> {
   const providerMetadata = part.meta;
   if (part.type !== "call") return { type: part.type, text: part.text, providerMetadata };
   return { type: "tool-call", toolCallId: part.id, toolName: part.name, input: part.input, providerMetadata };
 }
 
 function events(part: ReplyPart, index: number): LanguageModelV3StreamPart[] {
+  if (part.type === "hosted") return [hosted(part)];
   const whole = content(part);
   if (whole.type === "tool-call") return [whole];
   const id = String(index);

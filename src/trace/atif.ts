@@ -38,7 +38,7 @@ export interface Step {
   is_copied_context?: boolean;
   extra?: Extra & {
     /** Why the reply ended, where the record says so. */
-    finish?: "stop" | "length" | "filter";
+    finish?: "stop" | "length" | "filter" | "aborted";
     /** How long the model took. */
     ms?: number;
     /** Why the harness could not use the reply. */

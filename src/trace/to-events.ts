@@ -9,7 +9,7 @@ import { sumOfSteps, usageOf } from "./usage.ts";
 
 const cellStatuses: CellStatus[] = ["ok", "error", "finished", "invalid", "refused", "running", "interrupted"];
 const jobEnds: Exclude<JobStatus, "running">[] = ["done", "failed", "cancelled", "interrupted"];
-const finishes: EventOf<"reply">["finish"][] = ["stop", "length", "filter"];
+const finishes: EventOf<"reply">["finish"][] = ["stop", "length", "filter", "aborted"];
 
 /**
  * The events that a trajectory stands for. Its calls are marked `imported`, since their prompts are only rebuilt

@@ -93,6 +93,11 @@ export class Tree {
         return this.#turn(call, event);
       case "reply":
         return this.#reply(call, event);
+      case "fallback":
+        if (call.waiting) close(call.waiting, event.time, "error", event.reason);
+        call.waiting = undefined;
+        node.events.push(event);
+        return node;
       case "spend":
         return this.#charge(thread.cell ?? node, event.usage);
       case "cell.start":

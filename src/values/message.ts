@@ -34,7 +34,19 @@ export interface ToolCallPart {
   meta?: Meta;
 }
 
-export type ReplyPart = TextPart | ReasoningPart | ToolCallPart;
+/** A step of a tool that ran at the provider, or a source that the reply cites. */
+export interface HostedPart {
+  type: "hosted";
+  kind: "call" | "result" | "error" | "source";
+  /** A call shares it with its result. */
+  id: string;
+  name: string;
+  /** JSON: the arguments, the result, or the source's `url` and `title`. */
+  text: string;
+  meta?: Meta;
+}
+
+export type ReplyPart = TextPart | ReasoningPart | ToolCallPart | HostedPart;
 
 /** A message never changes once made, so work derived from one can be cached by its identity. */
 export type Message =

@@ -25,7 +25,7 @@ export async function act(call: Call, resumed: Resumed | undefined): Promise<Res
 
 async function loop(call: Call, cells: Cells): Promise<Result> {
   const { inbox, jobs, log } = call;
-  const unusable = new UnusableReplies(call.name, call.model.id);
+  const unusable = new UnusableReplies(call);
   for (let sleeps = 0; ; ) {
     cells.markRead();
     if (inbox.has()) cells.progress.hadNews();
@@ -35,7 +35,7 @@ async function loop(call: Call, cells: Cells): Promise<Result> {
       sleeps = 0;
       const { result, problem } = await runInOrder(meaning.cells, cells, call);
       if (result) return result;
-      if (problem) unusable.add(problem, reply);
+      if (problem) unusable.add(problem);
       else unusable.clear();
     } else if (jobs.anyRunning || inbox.has()) {
       await sleep(call, sleeps++);
@@ -46,7 +46,7 @@ async function loop(call: Call, cells: Cells): Promise<Result> {
         inbox.close();
         return result;
       }
-      if (typeof result === "string") unusable.add(result, reply);
+      if (typeof result === "string") unusable.add(result);
       log.emit({ type: "note", text: typeof result === "string" ? result : notes.answerAnew });
     }
     cells.progress.endTurn();

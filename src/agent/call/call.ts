@@ -1,7 +1,8 @@
 import type { CellSandbox } from "../../cells/sandbox/options.ts";
 import type { CallShapes } from "../../contract/types.ts";
 import { Typing } from "../../contract/typing/typing.ts";
-import type { LanguageModel, Model, Settings } from "../../models/model.ts";
+import type { Lineup, ModelChoice } from "../../models/lineup.ts";
+import type { Model, Settings } from "../../models/model.ts";
 import type { Conversation } from "../../prompt/chat/read.ts";
 import type { Task } from "../../prompt/task.ts";
 import { LacunaError } from "../../values/errors.ts";
@@ -27,7 +28,7 @@ const lateReplyMs = 2000;
 
 /** The options that a call ends up with, and hands on to the calls beneath it. Defaults are left out. */
 export interface ResolvedOptions {
-  model: string | LanguageModel | undefined;
+  model: ModelChoice | undefined;
   settings: Settings;
   limits: Limits;
   heartbeatSeconds: number | undefined;
@@ -51,7 +52,7 @@ export interface Plan extends Expected {
   thread: string | undefined;
   key: string | undefined;
   /** Of the options that the developer gave this very call, what `resume` must know. */
-  given: { model: string | undefined; limits: Limits | undefined; hasSchema: boolean };
+  given: { model: string | string[] | undefined; limits: Limits | undefined; hasSchema: boolean };
   place: Place;
   parent: Call | undefined;
   /** The parent's cell that makes the call. */
@@ -88,7 +89,7 @@ export class Call {
   readonly plan: Readonly<Plan>;
   readonly task: Task;
   readonly place: Place;
-  readonly model: Model;
+  readonly models: Lineup;
   /** This call, then those above it. */
   readonly lineage: readonly Call[];
   readonly log: CallLog;
@@ -107,7 +108,7 @@ export class Call {
   readonly signal: AbortSignal = this.#controller.signal;
 
   /** `thread` is the name in the log, which for a call that names no thread is its id. */
-  constructor(plan: Plan, thread: string, model: Model) {
+  constructor(plan: Plan, thread: string, models: Lineup) {
     const { id, task, place, parent, options } = plan;
     const { signal } = this;
     this.id = id;
@@ -115,7 +116,7 @@ export class Call {
     this.plan = plan;
     this.task = task;
     this.place = place;
-    this.model = model;
+    this.models = models;
     this.lineage = [this, ...(parent?.lineage ?? [])];
     this.typing = new Typing(place.fields.membersOf, plan.shapes, parent?.typing);
     for (const { name, type } of plan.shapes?.values ?? []) this.typing.declare(task.values[name], type);
@@ -169,6 +170,11 @@ export class Call {
       needs: [...(plan.verify ? ["verify" as const] : []), ...(hasSchema ? ["schema" as const] : [])],
     };
     return { about, given: { place, values: task.values, options } };
+  }
+
+  /** The one that the next request goes to. */
+  get model(): Model {
+    return this.models.model;
   }
 
   /** The model's context window, where it is known. */

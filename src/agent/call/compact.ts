@@ -54,8 +54,9 @@ async function summarize(call: Call, signal: AbortSignal, record: string, room: 
         system: summaryRole,
         messages: [{ role: "user" as const, parts: [{ type: "text" as const, text }] }],
       };
-      const summary = replyText((await request(call, signal, { aside })).parts).trim();
-      if (summary) return clip(summary, summaryChars);
+      const { parts, finish } = await request(call, signal, { aside });
+      const summary = replyText(parts).trim();
+      if (summary && finish !== "filter") return clip(summary, summaryChars);
       break;
     } catch (error) {
       if (!(error instanceof OverflowError)) throw error;

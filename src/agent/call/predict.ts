@@ -16,7 +16,7 @@ export async function predict(call: Call, resumed: Resumed | undefined): Promise
   if (resumed && log.history.steps.at(-1)?.messages.at(-1)?.role === "assistant") {
     log.emit({ type: "note", text: notes.resumed(resumed.failure, [], []) });
   }
-  const unusable = new UnusableReplies(call.name, call.model.id);
+  const unusable = new UnusableReplies(call);
   for (;;) {
     const reply = await takeTurn(call, await streamer(log));
     for (const id of [...log.history.openCells.keys()]) {
@@ -27,7 +27,7 @@ export async function predict(call: Call, resumed: Resumed | undefined): Promise
       inbox.close();
       return result;
     }
-    if (typeof result === "string") unusable.add(result, reply);
+    if (typeof result === "string") unusable.add(result);
     log.stream({ type: "reset", reason: typeof result === "string" ? result : "A message arrived." });
     log.emit({ type: "note", text: typeof result === "string" ? notes.answerAgain(result) : notes.answerAnew });
   }

@@ -2,9 +2,11 @@ import type { Delta, ModelReply } from "../../models/model.ts";
 import { LacunaError } from "../../values/errors.ts";
 import type { Prompt } from "../../values/message.ts";
 import { untilAborted } from "../../values/signal.ts";
+import { noUsage } from "../../values/usage.ts";
 import { compose } from "../control/middleware.ts";
 import type { Call } from "./call.ts";
 import { Sends } from "./sends.ts";
+import { StreamedSoFar } from "./streamed.ts";
 
 /** Makes one logged model request: the thread's next turn or, given a prompt, one aside from it. */
 export async function request(
@@ -12,7 +14,7 @@ export async function request(
   signal: AbortSignal,
   { aside, onDelta }: { aside?: Prompt; onDelta?: (delta: Delta) => void },
 ): Promise<ModelReply> {
-  const { id: callId, log, limiter, model, plan } = call;
+  const { id: callId, log, limiter, model, models, plan } = call;
   limiter.check();
   const mark = aside && { aside: true as const };
   log.emit({ type: "request", model: model.id, seconds: Math.round(limiter.clock.seconds * 1000) / 1000, ...mark });
@@ -21,25 +23,38 @@ export async function request(
   signal.throwIfAborted();
 
   const started = performance.now();
-  const sends = new Sends(call, signal, onDelta);
+  const elapsed = (): number => Math.round(performance.now() - started);
+  const streamed = new StreamedSoFar();
+  const sends = new Sends(call, signal, (delta) => {
+    if (!onDelta) return;
+    streamed.take(delta);
+    onDelta(delta);
+  });
   const send = compose(plan.middleware, "request", (sent) => ({ ...sent, callId, model: model.id }), sends.send);
   try {
     const { kind, contract, result } = call.task;
     const takesText = !aside && kind === "act" && result.takesText;
     const first = {
       ...prompt,
-      settings: plan.options.settings,
+      settings: aside ? { ...models.settings, hostedTools: undefined } : models.settings,
       cacheKey: contract.agent.name,
       ...(takesText && { takesText }),
+      ...(models.hasFallback && { hasFallback: true }),
     };
     const reply = await untilAborted(send(first), signal);
     if (!Array.isArray(reply?.parts)) {
       throw new LacunaError("invalid", `${call.name}: a request middleware gave no reply. Return what next() gives.`);
     }
+    models.answered();
     const usage = sends.charge(reply);
     const { parts, finish } = reply;
-    log.emit({ type: "reply", parts, finish, usage, ms: Math.round(performance.now() - started), ...mark });
+    log.emit({ type: "reply", parts, finish, usage, ms: elapsed(), ...mark });
     return reply;
+  } catch (error) {
+    // A person may have read it, and the next call on the thread may refer to it.
+    const parts = call.signal.aborted ? streamed.parts(`aborted_${log.seq}`) : [];
+    if (parts.length > 0) log.emit({ type: "reply", parts, finish: "aborted", usage: noUsage, ms: elapsed() });
+    throw error;
   } finally {
     sends.close();
   }

@@ -1,8 +1,7 @@
 // A planned call, from its middleware to its last event.
 import type { NewEvent } from "../../log/events.ts";
 import { type CallRecord, canContinue } from "../../log/ledger.ts";
-import { resolveModel } from "../../models/index.ts";
-import type { Model } from "../../models/model.ts";
+import { Lineup } from "../../models/lineup.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { preview } from "../../values/preview.ts";
 import { untilAborted } from "../../values/signal.ts";
@@ -77,8 +76,8 @@ async function findOrRun(plan: Plan, running: RunningCalls, signal: AbortSignal)
     const id = earlier?.start.callId ?? plan.id;
     const thread = earlier?.start.thread ?? named ?? id;
     return session.queue(thread === id ? undefined : `thread ${thread}`, signal, async () => {
-      const model = await untilAborted(modelOf(plan), signal);
-      const call = new Call(earlier ? continuing(plan, earlier) : plan, thread, model);
+      const models = await untilAborted(modelsOf(plan), signal);
+      const call = new Call(earlier ? continuing(plan, earlier) : plan, thread, models);
       await checkStart(call);
       return runToEnd(call, running, signal, { identity, earlier });
     });
@@ -140,8 +139,8 @@ function continuing(plan: Plan, { start }: CallRecord): Plan {
   return { ...plan, id: start.callId, place };
 }
 
-function modelOf({ options, task }: Plan): Promise<Model> {
-  if (options.model) return resolveModel(options.model);
+function modelsOf({ options, task }: Plan): Promise<Lineup> {
+  if (options.model) return Lineup.open(options.model, options.settings);
   const { name } = task.contract.agent;
   throw new LacunaError(
     "invalid",
@@ -149,13 +148,14 @@ function modelOf({ options, task }: Plan): Promise<Model> {
   );
 }
 
-async function checkStart({ name, task, limiter, model }: Call): Promise<void> {
+async function checkStart({ name, task, limiter, models }: Call): Promise<void> {
   // An `ask` can make no further call, so it is no level.
   if (!task.oneShot) limiter.checkDepth();
-  if (limiter.hasDollarCap && !(await model.priced())) {
+  const unpriced = limiter.hasDollarCap && (await models.unpriced());
+  if (unpriced) {
     throw new LacunaError(
       "unsupported",
-      `${name} has a dollar cap, but the price of ${model.id} is not known. Cap tokens instead.`,
+      `${name} has a dollar cap, but the price of ${unpriced.id} is not known. Set settings.price, or cap tokens instead.`,
     );
   }
 }

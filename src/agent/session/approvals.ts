@@ -30,7 +30,7 @@ export type Pending = EventOf<"approval.pending">;
 interface Given {
   place: Place;
   values: Record<string, unknown>;
-  options: { model: string | undefined; limits: Limits | undefined };
+  options: { model: string | string[] | undefined; limits: Limits | undefined };
 }
 
 /** `given` is left out where an earlier approval holds it. */

@@ -175,8 +175,10 @@ async function checkMachine(plan: Plan): Promise<void> {
     ...(Number.isFinite(request.budget?.usd) ? [own, plan.judge, plan.userModel] : []),
   ];
   for (const model of capped) {
-    if (model && !(await model.priced())) {
-      throw unsupported(`The request has a dollar cap, but the price of ${model.id} is not known. Cap tokens instead.`);
+    if (model && !(await model.priced(model === plan.model ? request.settings : undefined))) {
+      throw unsupported(
+        `The request has a dollar cap, but the price of ${model.id} is not known. Set settings.price, or cap tokens instead.`,
+      );
     }
   }
   await harness.part.check?.(plan.setup);

@@ -4,6 +4,7 @@ import type { ChatHistoryItem, ChatWrapper, Llama, LlamaContextSequence, LlamaMo
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { missingPeer } from "../../values/peer.ts";
 import { OverflowError } from "../model.ts";
+import { marksReasoning } from "../text/reasoning.ts";
 import { Prefixes } from "./prefixes.ts";
 
 type Library = typeof import("node-llama-cpp");
@@ -119,7 +120,9 @@ export class Engine {
       job.signal.throwIfAborted();
       outcome.outputTokens++;
       pending.push(token);
-      const piece = model.detokenize(pending, false, before.slice(-3));
+      // Some models mark their reasoning with control tokens, and without them it would run into the answer.
+      const isMark = model.isSpecialToken(token) && marksReasoning(model.detokenize([token], true));
+      const piece = model.detokenize(pending, isMark, before.slice(-3));
       // A character can be spread over several tokens.
       if (!piece.endsWith("\ufffd") || pending.length >= 8) {
         before.push(...pending.splice(0));

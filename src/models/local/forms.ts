@@ -1,6 +1,7 @@
 // The forms that a reply can be held to, and how each is read as it streams.
 import type { LanguageModelV3CallOptions, LanguageModelV3FunctionTool } from "@ai-sdk/provider";
 import type { JsonSchema } from "../../values/message.ts";
+import { splitReasoning } from "../text/reasoning.ts";
 import { Grammar, literal } from "./grammar.ts";
 
 /** Small models wrap code in a JSON string badly, and have seen countless fenced blocks. */
@@ -105,9 +106,13 @@ function codeCall(tool: string, code: string, whole: boolean): NonNullable<Readi
 
 /** The reply is text, up to the first block of code that is meant to be run. An open block is held back until that shows. */
 function textOrCodeForm(tool: string): Form {
-  const blocks = (text: string): RegExpExecArray[] => [
-    ...text.matchAll(/^```(?:js|javascript|ts|typescript)[ \t]*\n([\s\S]*?)(?:(\n```)|(?![\s\S]))/gim),
-  ];
+  // A block in the model's reasoning is a draft.
+  const isDraft = (before: string): boolean =>
+    splitReasoning(before, { whole: false, separated: false }).marked === "start";
+  const blocks = (text: string): RegExpExecArray[] =>
+    [...text.matchAll(/^```(?:js|javascript|ts|typescript)[ \t]*\n([\s\S]*?)(?:(\n```)|(?![\s\S]))/gim)].filter(
+      ({ index }) => !isDraft(text.slice(0, index)),
+    );
   const cellIn = (text: string, whole: boolean): RegExpExecArray | undefined =>
     blocks(text).find(({ 1: code = "", 2: end, index }) => (end || whole) && isMeantToRun(code, index === 0));
   return {

@@ -121,6 +121,7 @@ class Transcript {
   #reply({ parts, finish, usage, ms, aside, time }: EventOf<"reply">): void {
     const joined = (type: "text" | "reasoning"): string =>
       parts.map((part) => (part.type === type ? part.text : "")).join("");
+    const hosted = parts.filter((part) => part.type === "hosted").map(({ kind, name, text }) => ({ kind, name, text }));
     const before = this.#steps.last;
     this.#usage = addUsage(this.#usage, usage);
     this.#steps.add("agent", joined("text"), {
@@ -128,7 +129,7 @@ class Transcript {
       model_name: this.#model,
       reasoning_content: joined("reasoning") || undefined,
       metrics: metricsOf(usage),
-      extra: { finish, ms, ...defined({ aside }) },
+      extra: { finish, ms, ...defined({ aside, hosted: hosted.length > 0 ? hosted : undefined }) },
     });
     for (const part of parts) if (part.type === "call") this.#steps.call(part.id, part.name, part.input);
     if (aside) this.#steps.last = before;

@@ -35,7 +35,7 @@ export function usageAttributes(usage: Usage): Attributes {
     "gen_ai.usage.input_tokens": usage.inputTokens,
     "gen_ai.usage.output_tokens": usage.outputTokens,
     "gen_ai.usage.cache_read.input_tokens": usage.cachedTokens || undefined,
-    "gen_ai.usage.cache_creation.input_tokens": usage.cacheWriteTokens || undefined,
+    "gen_ai.usage.cache_write.input_tokens": usage.cacheWriteTokens || undefined,
     "gen_ai.usage.reasoning.output_tokens": usage.reasoningTokens || undefined,
     "lacuna.usage.usd": usage.usd,
   };
@@ -92,6 +92,7 @@ function partsOf(message: Message): object[] {
 
 function partOf(part: ReplyPart | MediaPart): object {
   if (part.type === "media") return { type: "text", content: safeText(`[${part.name ?? "file"}: ${part.mediaType}]`) };
+  if (part.type === "hosted") return { type: `hosted_${part.kind}`, name: part.name, content: safeText(part.text) };
   if (part.type !== "call") return { type: part.type, content: safeText(part.text) };
   const input = withoutSecrets(parsed(part.input) ?? part.input);
   const whole = part.input.length <= textChars;

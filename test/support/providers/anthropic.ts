@@ -1,5 +1,5 @@
 // Anthropic's Messages API.
-import { checkPairs, halves, must, onlyKeys, type Prefix, say, walk } from "./rules.ts";
+import { checkPairs, found, halves, must, onlyKeys, type Prefix, say, walk } from "./rules.ts";
 import type { Conversation, Wire } from "./types.ts";
 
 const errorTypes: Record<number, string> = {
@@ -24,6 +24,11 @@ function readBlock(role: "user" | "assistant", block: any, seen: Conversation, p
     must(/^[\w-]+$/.test(block.id), "tool_use.id: String should match pattern '^[a-zA-Z0-9_-]+$'");
     must(block.input?.constructor === Object, "tool_use.input: Input should be a valid dictionary");
     say(seen.messages, role, `${block.name}(${JSON.stringify(block.input)})`, block.id);
+  } else if (block.type === "server_tool_use") {
+    must(seen.searches && /^srvtoolu_\w+$/.test(block.id), "server_tool_use: it names no tool of this request");
+    say(seen.messages, role, `${block.name}(${JSON.stringify(block.input)})`);
+  } else if (block.type === "web_search_tool_result") {
+    must(block.content[0].encrypted_content === "sealed", "Invalid `encrypted_content` in `search_result` block");
   } else if (block.type === "tool_result") {
     must(block.content || !block.is_error, "tool_result: content cannot be empty if `is_error` is true");
     seen.messages.push({ role: "tool", text: block.content, ids: [block.tool_use_id] });
@@ -72,6 +77,7 @@ export const anthropic: Wire = {
     const seen: Conversation = {
       system: system.map((block: any) => block.text).join("\n"),
       messages: [],
+      searches: tools.some((tool: any) => tool.type === "web_search_20250305" && tool.name === "web_search"),
       tools: tools.map((tool: any) => tool.name).filter((name: string) => name !== "json"),
       schema: output?.format?.schema ?? jsonTool(body)?.input_schema,
       signed: 0,
@@ -80,12 +86,18 @@ export const anthropic: Wire = {
       must(content.length > 0, "messages: all messages must have non-empty content");
       must(!content.at(-1).type.endsWith("thinking"), "The final block in an assistant message cannot be `thinking`.");
       for (const block of content) readBlock(role, block, seen, prefix);
+      for (const { id } of content.filter((block: any) => block.type === "server_tool_use")) {
+        const answered = content.some((block: any) => block.tool_use_id === id);
+        must(answered, `web_search tool use with id ${id} was found without a corresponding result block`);
+      }
     }
     prefix.checkMarkers();
-    checkPairs(seen.messages);
+    // A turn that the API paused is carried on by sending it back as it is.
+    const isPaused = body.messages.at(-1).content.at(-1).type === "web_search_tool_result";
+    checkPairs(isPaused ? seen.messages.slice(0, -1) : seen.messages);
     return seen;
   },
-  write({ reasoning, text, calls, finish, tokens }, prefix, body) {
+  write({ reasoning, text, calls, finish, reason, search, tokens }, prefix, body) {
     const blocks: [start: object, deltas: object[]][] = [];
     if (reasoning !== undefined) {
       const signature = prefix.sign(reasoning);
@@ -93,6 +105,16 @@ export const anthropic: Wire = {
       blocks.push([{ type: "thinking", thinking: "" }, [...deltas, { type: "signature_delta", signature }]]);
       prefix.add("assistant", { type: "thinking", thinking: reasoning, signature });
       blocks.push([{ type: "redacted_thinking", data: prefix.sign("") }, []]);
+    }
+    if (search) {
+      const id = `srvtoolu_${prefix.blocks.length}`;
+      const partial_json = JSON.stringify({ query: search });
+      blocks.push([
+        { type: "server_tool_use", id, name: "web_search", input: {} },
+        [{ type: "input_json_delta", partial_json }],
+      ]);
+      const content = [{ type: "web_search_result", ...found, encrypted_content: "sealed" }];
+      if (finish !== "length") blocks.push([{ type: "web_search_tool_result", tool_use_id: id, content }, []]);
     }
     const asTool = text && jsonTool(body);
     if (text && !asTool)
@@ -106,6 +128,7 @@ export const anthropic: Wire = {
       input_tokens: input - cached - written,
       cache_read_input_tokens: cached,
       cache_creation_input_tokens: written,
+      cache_creation: { ephemeral_1h_input_tokens: body.system?.at(-1).cache_control?.ttl === "1h" ? written : 0 },
     };
     const stop = asTool || calls.length > 0 ? "tool_use" : "end_turn";
     const stop_reason = finish ? { length: "max_tokens", filter: "refusal" }[finish] : stop;
@@ -119,7 +142,11 @@ export const anthropic: Wire = {
         ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
         { type: "content_block_stop", index },
       ]),
-      { type: "message_delta", delta: { stop_reason }, usage: { output_tokens: output } },
+      {
+        type: "message_delta",
+        delta: { stop_reason: reason === undefined ? stop_reason : reason },
+        usage: { output_tokens: output },
+      },
       { type: "message_stop" },
     ];
   },
@@ -127,4 +154,15 @@ export const anthropic: Wire = {
   streamError: { type: "error", error: { type: "overloaded_error", message: "Overloaded" } },
   overflow: "prompt is too long: 213462 tokens > 200000 maximum",
   badKey: () => [401, "invalid x-api-key"],
+};
+
+/** The same API on Google's Vertex, where the address names the model and the body names the version. */
+export const vertex: Wire = {
+  ...anthropic,
+  path: /^\/v1\/[^/]+:streamRawPredict$/,
+  keyOf: (headers) => headers.authorization?.replace("Bearer ", ""),
+  read(body, prefix) {
+    must(body.anthropic_version === "vertex-2023-10-16" && !body.model, "anthropic_version: Field required");
+    return anthropic.read(body, prefix);
+  },
 };

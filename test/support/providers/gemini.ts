@@ -1,5 +1,5 @@
 // Google's Gemini API, as it treats Gemini 3 models.
-import { checkPairs, halves, must, onlyKeys, say, signText, walk } from "./rules.ts";
+import { checkPairs, found, halves, must, onlyKeys, say, signText, walk } from "./rules.ts";
 import type { Conversation, Wire } from "./types.ts";
 
 const statuses: Record<number, string> = { 400: "INVALID_ARGUMENT", 429: "RESOURCE_EXHAUSTED", 503: "UNAVAILABLE" };
@@ -28,7 +28,11 @@ function readModel(parts: any[], seen: Conversation): void {
     must(first.thoughtSignature === signText(first.functionCall.name), "Corrupted thought signature.");
     seen.signed++;
   }
-  for (const { text, thought, functionCall: call } of parts) {
+  for (const { text, thought, functionCall: call, toolCall, toolResponse, thoughtSignature } of parts) {
+    if (toolCall || toolResponse) {
+      must(seen.searches && thoughtSignature === signText("search"), "Corrupted thought signature.");
+      continue;
+    }
     must(!call || call.args?.constructor === Object, "Invalid value at 'function_call.args' (google.protobuf.Struct)");
     if (call) say(seen.messages, "assistant", `${call.name}(${JSON.stringify(call.args)})`, call.id);
     else if (!thought) say(seen.messages, "assistant", text);
@@ -57,7 +61,7 @@ export const gemini: Wire = {
   path: /^\/v1beta\/models\/[^/]+:streamGenerateContent\?alt=sse$/,
   keyOf: (headers) => headers["x-goog-api-key"],
   read({ contents, systemInstruction, tools = [], generationConfig }, prefix) {
-    const declared = tools.flatMap((tool: any) => tool.functionDeclarations);
+    const declared = tools.flatMap((tool: any) => tool.functionDeclarations ?? []);
     const schema = generationConfig?.responseSchema;
     for (const one of [schema, ...declared.map((tool: any) => tool.parameters)]) if (one) checkSchema(one);
     const system = systemInstruction?.parts.map((part: any) => part.text).join("\n") ?? "";
@@ -65,6 +69,7 @@ export const gemini: Wire = {
       system,
       messages: [],
       tools: declared.map((tool: any) => tool.name),
+      searches: tools.some((tool: any) => tool.googleSearch),
       schema,
       signed: 0,
     };
@@ -78,9 +83,16 @@ export const gemini: Wire = {
     checkPairs(seen.messages);
     return seen;
   },
-  write({ reasoning, text, calls, finish, tokens }) {
+  write({ reasoning, text, calls, finish, reason, search, tokens }) {
+    const hosted = { id: "search_1", toolType: "GOOGLE_SEARCH_WEB" };
+    const searched = [
+      { toolCall: { ...hosted, args: { queries: [search] } } },
+      { toolResponse: { ...hosted, response: {} } },
+    ];
+    const groundingMetadata = search && { groundingChunks: [{ web: { uri: found.url, title: found.title } }] };
     const parts = [
       ...halves(reasoning ?? "").map((text) => ({ text, thought: true })),
+      ...(search ? searched.map((part) => ({ ...part, thoughtSignature: signText("search") })) : []),
       ...halves(text).map((text) => ({ text })),
       // Only the first of several calls is signed. Arguments travel as an object, so they cannot be broken JSON.
       ...calls.map(({ id, name, input }, at) => ({
@@ -93,10 +105,14 @@ export const gemini: Wire = {
       cachedContentTokenCount: tokens.cached,
       candidatesTokenCount: tokens.output,
     };
-    const finishReason = finish ? { length: "MAX_TOKENS", filter: "SAFETY" }[finish] : "STOP";
+    const usual = finish ? { length: "MAX_TOKENS", filter: "SAFETY" }[finish] : "STOP";
+    const finishReason = reason === undefined ? usual : reason;
     return [
       ...parts.map((part) => ({ candidates: [{ content: { role: "model", parts: [part] } }] })),
-      { candidates: [{ content: { role: "model", parts: [{ text: "" }] }, finishReason }], usageMetadata },
+      {
+        candidates: [{ content: { role: "model", parts: [{ text: "" }] }, finishReason, groundingMetadata }],
+        usageMetadata,
+      },
     ];
   },
   error: (code, message) => ({ error: { code, message, status: statuses[code] ?? "INTERNAL" } }),

@@ -1,5 +1,5 @@
 // OpenAI's Responses API, for a client that stores nothing on the server.
-import { checkPairs, checkStrict, halves, mediaOf, must, say, signText } from "./rules.ts";
+import { checkPairs, checkStrict, found, halves, mediaOf, must, say, signText } from "./rules.ts";
 import type { Conversation, Wire } from "./types.ts";
 
 function textOf(content: any): string {
@@ -47,6 +47,7 @@ export const responses: Wire = {
     }
     const names = tools.map((tool: any) => tool.name);
     const seen: Conversation = { system: "", messages: [], tools: names, schema: text?.format?.schema, signed: 0 };
+    seen.searches = tools.some((tool: any) => tool.type === "web_search");
     for (const [at, item] of input.entries()) {
       readItem(item, input[at - 1], input[at + 1], seen);
       prefix.add("item", item);
@@ -54,7 +55,7 @@ export const responses: Wire = {
     checkPairs(seen.messages);
     return seen;
   },
-  write({ reasoning, text, calls, finish, tokens }, prefix, body) {
+  write({ reasoning, text, calls, finish, reason, search, tokens }, prefix, body) {
     const serial = prefix.sign("").slice(0, 8);
     const items: [item: any, deltas: object[]][] = [];
     if (reasoning !== undefined) {
@@ -65,6 +66,10 @@ export const responses: Wire = {
         { type: "response.reasoning_summary_part.done", summary_index },
       ]);
       items.push([{ type: "reasoning", id: `rs_${serial}`, encrypted_content }, deltas]);
+    }
+    if (search) {
+      const action = { type: "search", query: search, sources: [{ type: "url", url: found.url }] };
+      items.push([{ type: "web_search_call", id: `ws_${serial}`, status: "completed", action }, []]);
     }
     if (text) {
       const id = `msg_${reasoning === undefined ? "" : "reasoned"}${serial}`;
@@ -92,7 +97,8 @@ export const responses: Wire = {
       output_tokens: tokens.output,
       total_tokens: tokens.input + tokens.output,
     };
-    const incomplete_details = finish && { reason: { length: "max_output_tokens", filter: "content_filter" }[finish] };
+    const why = reason ?? (finish && { length: "max_output_tokens", filter: "content_filter" }[finish]);
+    const incomplete_details = why && { reason: why };
     return [
       { type: "response.created", response: { id: `resp_${serial}`, created_at: 0, model: body.model } },
       ...items.flatMap(([item, deltas], output_index) => [
@@ -101,7 +107,7 @@ export const responses: Wire = {
         { type: "response.output_item.done", output_index, item },
       ]),
       {
-        type: finish ? "response.incomplete" : "response.completed",
+        type: why ? "response.incomplete" : "response.completed",
         response: { id: `resp_${serial}`, incomplete_details, usage },
       },
     ];

@@ -134,3 +134,6 @@ export function halves(text: string): string[] {
 export function mediaOf(dataUrl: string): string {
   return `[${/^data:([^;]+);base64,/.exec(dataUrl)?.[1]}]`;
 }
+
+/** What every hosted search finds. */
+export const found = { url: "https://example.com/found", title: "Found" };

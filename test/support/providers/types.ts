@@ -14,6 +14,8 @@ export interface Conversation {
   messages: SeenMessage[];
   /** The tools' names. */
   tools: string[];
+  /** Whether web search is switched on. */
+  searches?: boolean;
   /** The answer's schema, as the API got it. */
   schema: any;
   /** How many pieces of reasoning came back intact. */
@@ -41,6 +43,12 @@ export interface Answer {
   /** Replaces the reasoning that the server makes up. */
   reasoning?: string;
   finish?: "length" | "filter";
+  /** The API's own word for why the reply ended. `null` sends none. */
+  reason?: string | null;
+  /** Sends each call's arguments as an object, with its name or in a later chunk, as some Chat Completions servers do. */
+  objectArguments?: "together" | "apart";
+  /** The reply begins with a hosted web search for this query, which finds `https://example.com/found`. */
+  search?: string;
   /** Replaces the counts, which are otherwise four characters a token. `false` sends none, where the API allows. */
   usage?: Partial<Tokens> | false;
 
@@ -64,7 +72,7 @@ export interface Tokens {
   output: number;
 }
 
-export interface Reply {
+export interface Reply extends Pick<Answer, "reason" | "objectArguments" | "search"> {
   reasoning: string | undefined;
   text: string;
   calls: Call[];
@@ -80,6 +88,8 @@ export interface Wire {
   read(body: any, prefix: Prefix): Conversation;
   /** The stream's events. */
   write(reply: Reply, prefix: Prefix, body: any): unknown[];
+  /** For an API that does not stream server-sent events. */
+  frame?(event: unknown): Buffer;
   error(status: number, message: string): unknown;
   streamError: unknown;
   overflow: string;

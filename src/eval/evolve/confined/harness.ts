@@ -62,7 +62,7 @@ async function inProcess<T>(
 
 async function orderOf(target: Target, task: HarnessTask, model: Model, context: HarnessContext): Promise<Order> {
   const { media = [], user, ...plain } = task;
-  const priced = await model.priced();
+  const priced = await model.priced(context.settings);
   // A limit that the run leaves at its default is the candidate's to set, and the run holds it to its dollars itself.
   const limits = Object.entries(context.limits).filter(
     ([name, value]) => name !== "usd" && value !== defaultLimits[name as keyof Limits] && Number.isFinite(value),

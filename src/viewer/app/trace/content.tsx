@@ -52,6 +52,7 @@ export function codeOf({ name, input }: ToolCallPart): string {
 export function Reply({ parts }: { parts: readonly ReplyPart[] }): JSX.Element {
   const draw = (part: ReplyPart): ComponentChildren => {
     if (part.type === "call") return <Code code={codeOf(part)} />;
+    if (part.type === "hosted") return <Text text={`${part.name} ${part.kind}: ${part.text}`} />;
     if (part.type === "text") return <Text text={part.text} tone="prose" />;
     return part.text && <Text text={part.text} tone="prose reasoning" />;
   };
@@ -93,6 +94,7 @@ export function TurnContent({ log, turn }: { log: Log; turn: TurnNode }): JSX.El
     stop: "",
     length: "The reply was cut off at its token limit.",
     filter: "The provider's filter stopped the reply.",
+    aborted: "The call was stopped while the reply was being written.",
   };
   return (
     <>
@@ -112,6 +114,8 @@ function described(event: LogEvent): [title: string, text: string] {
       return [`State: ${event.name}`, event.text || "(gone)"];
     case "collapse":
       return [`Summary of events ${event.from} to ${event.to}`, event.summary];
+    case "fallback":
+      return [`Fell back to ${event.to}`, event.reason];
     case "call.resume":
       return [event.retry ? "Tried again" : "Resumed", ""];
     case "approval.ask":
