@@ -61,7 +61,10 @@ async function ask(api: string, text: string): Promise<{ fromModel: number; from
   const asked = { chatId: crypto.randomUUID(), messages, messageId: undefined, abortSignal: undefined };
   const [start, before] = [performance.now(), seen.requests];
   let first: number | undefined;
-  for await (const chunk of await new DefaultChatTransport({ api }).sendMessages({ ...asked, trigger: "submit-message" })) {
+  for await (const chunk of await new DefaultChatTransport({ api }).sendMessages({
+    ...asked,
+    trigger: "submit-message",
+  })) {
     if (chunk.type === "text-delta") first ??= performance.now();
   }
   if (first === undefined) throw new Error(`No text came for "${text}".`);
@@ -75,7 +78,9 @@ export default async function (): Promise<Figure[]> {
     Object.assign(process.env, { LACUNA_BASE_URL: baseURL, LACUNA_MODEL: "compatible/bench" });
     const agent = (session: string): Desk => new Desk({ store: join(dir, "chats.db"), session });
     const ours = await listen(
-      getRequestListener((request) => chatResponse(request, { agent, reply: (desk, { message }) => desk.chat(message) })),
+      getRequestListener((request) =>
+        chatResponse(request, { agent, reply: (desk, { message }) => desk.chat(message) }),
+      ),
     );
     const theirModel = createOpenAICompatible({ name: "bench", baseURL })("bench");
     const theirs = await listen(
@@ -85,9 +90,11 @@ export default async function (): Promise<Figure[]> {
       }),
     );
     const samples = [];
-    for (let round = 0; round < warmUps + rounds; round++) samples.push([await ask(ours, "Hi"), await ask(theirs, "Hi")]);
+    for (let round = 0; round < warmUps + rounds; round++)
+      samples.push([await ask(ours, "Hi"), await ask(theirs, "Hi")]);
     const warm = samples.slice(warmUps);
-    const of = (at: number, what: "fromModel" | "fromSend"): number => median(warm.map((pair) => pair[at]?.[what] ?? Number.NaN));
+    const of = (at: number, what: "fromModel" | "fromSend"): number =>
+      median(warm.map((pair) => pair[at]?.[what] ?? Number.NaN));
     const fromModel = "from the model's first text to the client's";
     const fromSend = "from sending to the first text, with the model's 20 ms";
     return [

@@ -288,9 +288,15 @@ describe("reading back", () => {
   });
 
   test("an answer is regenerated after a handover", async () => {
-    const desk = deskWith(scripted("this.handOver()", ...["Passing.", "Billing.", "Sent.", "Posted."].map((text) => ({ text }))));
-    for (const message of [user("Invoice?", "1"), user("Send it", "2"), user("Send it", "2")]) await desk.route(message);
-    expect(outline(await desk.events.messages("chat")).slice(2)).toEqual([["user", "Send it"], ["assistant", "Posted."]]);
+    const desk = deskWith(
+      scripted("this.handOver()", ...["Passing.", "Billing.", "Sent.", "Posted."].map((text) => ({ text }))),
+    );
+    for (const message of [user("Invoice?", "1"), user("Send it", "2"), user("Send it", "2")])
+      await desk.route(message);
+    expect(outline(await desk.events.messages("chat")).slice(2)).toEqual([
+      ["user", "Send it"],
+      ["assistant", "Posted."],
+    ]);
   });
 
   test("a conversation is handed to another agent, and reads as one", async () => {

@@ -40,9 +40,13 @@ export async function readMessages({ session, path }: Place, given: unknown): Pr
   }
   const exchanges = transcript.conversations.get(options.thread ?? latest) ?? [];
   // An agent may serve several people, and the latest conversation need not be the caller's.
-  const isEarlierState = (other: Exchange[]): boolean => other.every(({ message }, at) => message?.text === exchanges[at]?.message?.text);
+  const isEarlierState = (other: Exchange[]): boolean =>
+    other.every(({ message }, at) => message?.text === exchanges[at]?.message?.text);
   if (![...transcript.conversations.values()].every(isEarlierState)) {
-    throw new LacunaError("invalid", "events.messages: this agent has had several conversations. Name the thread, or make an agent for each.");
+    throw new LacunaError(
+      "invalid",
+      "events.messages: this agent has had several conversations. Name the thread, or make an agent for each.",
+    );
   }
   return writeMessages(exchanges, media, options.format ?? "ui", options);
 }

@@ -186,7 +186,7 @@ function blobOf(given: unknown, stated: unknown, name: string | undefined, where
   const held = tagged ? (tagged.data ?? tagged.url) : given;
   const data = held instanceof URL ? held.href : held;
   let type = typeof stated === "string" && /^[^/]+\/[^*]+$/.test(stated) ? stated : "";
-  let bytes: Uint8Array;
+  let bytes: Uint8Array<ArrayBuffer>;
   if (typeof tagged?.text === "string") bytes = Buffer.from(tagged.text);
   else if (data instanceof Uint8Array || data instanceof ArrayBuffer) bytes = new Uint8Array(data);
   else if (typeof data !== "string") throw invalid(where, "has a file with no bytes, base64 or data URL");

@@ -116,6 +116,10 @@ function described(event: LogEvent): [title: string, text: string] {
       return [`Summary of events ${event.from} to ${event.to}`, event.summary];
     case "fallback":
       return [`Fell back to ${event.to}`, event.reason];
+    case "history":
+      return [`From the history: ${event.call ?? event.role}`, event.text];
+    case "withdraw":
+      return [`Messages taken back: ${event.count}`, ""];
     case "call.resume":
       return [event.retry ? "Tried again" : "Resumed", ""];
     case "approval.ask":
@@ -139,7 +143,12 @@ function described(event: LogEvent): [title: string, text: string] {
   }
 }
 
-export function SideEvent({ event }: { event: LogEvent }): JSX.Element {
+export function SideEvent({ log, event }: { log: Log; event: LogEvent }): JSX.Element {
   const [title, text] = described(event);
-  return <Section title={title}>{text && <Text text={text} />}</Section>;
+  return (
+    <Section title={title}>
+      {text && <Text text={text} />}
+      {"media" in event && <Pictures log={log} hashes={event.media} />}
+    </Section>
+  );
 }

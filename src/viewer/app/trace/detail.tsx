@@ -73,7 +73,7 @@ export function Detail(props: Props): JSX.Element {
       ) : (
         <Work {...props} />
       )}
-      <Some of={node.events} draw={(event) => <SideEvent key={event.seq} event={event} />} />
+      <Some of={node.events} draw={(event) => <SideEvent log={log} key={event.seq} event={event} />} />
     </article>
   );
 }
