@@ -33,7 +33,7 @@ function codeLines(text: string): string[] {
     .replace(/^\s*\/\*[\s\S]*?\*\//gm, "")
     .replace(/^\s*(?:import|from|use)\b[^\n({;]*(?:\([^)]*\)|\{[^}]*\})?[^;\n]*;?|^[^;\n]*= require\([^;\n]*;?/gm, "")
     .split(/\r?\n/)
-    .filter((line) => !/^\s*(\/\/(?!go:build)|#(?!!?\[)|$)/.test(line));
+    .filter((line) => !/^\s*(\/\/(?!go:build)|#(?!!?\[)|t\.plan\(\d+\);?$|$)/.test(line));
 }
 
 /** Each test's text by its name, with its decorators. What comes before the first has no name. */
