@@ -35,7 +35,7 @@ export function sandbox(options: SandboxOptions = {}): Environment {
   };
   const shared = { ...options, ...(options.approve && { approve: askingOnce(options.approve) }) };
   const open = (all: SandboxOptions): Environment =>
-    lazyEnvironment(async (defer) => startSandbox(withSecretsHidden(all), defer));
+    lazyEnvironment(async (defer) => startSandbox(all.developer ? all : withSecretsHidden(all), defer));
   const throwaway = (): Environment => {
     const { publish: _, ...rest } = shared;
     const folder = resolveWorkspace(options)?.from ?? "";

@@ -27,6 +27,7 @@ function open(workspace: string) {
 function repository() {
   const root = put(tempDir(), {
     top: "top\n",
+    ".env.test": "API_KEY=not-a-real-one\n",
     "packages/p/a": "a\n",
     ".gitignore": ".env\n",
     ".env": `API_KEY=${canary}\n`,

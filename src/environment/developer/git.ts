@@ -1,7 +1,8 @@
 // The repository around a workspace, and the user's settings for it.
+import { createHash } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import type { Mount } from "../environment.ts";
 import { findProgram, isWithin, runOnHost } from "../host.ts";
 import { secretFiles } from "../variables.ts";
@@ -62,7 +63,7 @@ export async function gitLoan(workspace: string): Promise<GitLoan> {
       ...["ignore", "attributes"].map((name) => join(configHome(), "git", name)),
       ...pathsOf(/^(core\.(excludesfile|attributesfile|hookspath)|commit\.template|http\.sslcainfo)$/, personal),
     ],
-    hide: root === workspace ? [] : secretsUnder(root, workspace, 3),
+    hide: await uncommitted(root, [...secretFiles(workspace), ...secretsUnder(root, workspace, 3)]),
     forbidden: [],
   };
   if (!repository) return loan;
@@ -182,6 +183,19 @@ function submodulesOf(gitFolder: string): string[] {
       existsSync(join(each, "HEAD")) ? [each, ...submodulesOf(each)] : within(each),
     );
   return within(join(gitFolder, "modules"));
+}
+
+/** A file that is as git has it can be read through git, and to blank it would make `git commit -a` fail. */
+async function uncommitted(root: string, paths: string[]): Promise<string[]> {
+  const git = findProgram("git");
+  if (!git || paths.length === 0) return paths;
+  const args = ["-C", root, "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "-sz", "--", ...paths];
+  const { output } = await runOnHost(git, args);
+  return paths.filter((path) => {
+    const bytes = readFileSync(path);
+    const blob = createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
+    return !output.includes(` ${blob} 0\t${relative(root, path)}\0`);
+  });
 }
 
 /** The `.env` files of the repository's other packages. */

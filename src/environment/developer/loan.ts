@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Mount, SandboxOptions } from "../environment.ts";
 import { type Defer, isWithin, scratchFolder } from "../host.ts";
+import { resolveMounts } from "../mounts.ts";
 import { gitLoan } from "./git.ts";
 import { unshareInstalled } from "./hard-links.ts";
 import { packageLoan } from "./packages.ts";
@@ -47,7 +48,7 @@ export async function loanFor(workspace: string, options: SandboxOptions, defer:
     copies,
     readable: outermost([...git.readable, ...packages.readable].filter(isApart)),
     caches: outermost(packages.caches.filter(isApart)),
-    hide: git.hide,
+    hide: git.hide.filter((path) => !resolveMounts(options.mounts).some(({ from }) => from === realpathSync(path))),
     forbidden: git.forbidden,
   };
 }

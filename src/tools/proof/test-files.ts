@@ -6,7 +6,7 @@ import { symbolsOf } from "../files/symbols.ts";
 const testFolder =
   /(^|\/)(tests?|specs?|e2e|testdata|fixtures|__(tests?|snapshots|mocks|fixtures)__|[^/]+[._-]tests?)\//i;
 const testName =
-  /(^|[._-])(tests?|specs?|unittest|conftest)([._-]|$)|^(check|verify|repro)\w*\.(sh|bash)$|\.(snap|bats)$|^(pytest|tox)\.ini$|^(jest|vitest|playwright|karma|ava)\.(config|conf|setup|workspace)\.|^\.(mocharc|taprc)/i;
+  /(^|[._-])(tests?|unittest|conftest)([._-]|$)|[._-]spec\.([cm]?[jt]sx?|rb|lua)$|^(check|verify|repro)\w*\.(sh|bash)$|\.(snap|bats)$|^(pytest|tox)\.ini$|^(jest|vitest|playwright|karma|ava)\.(config|conf|setup|workspace)\.|^\.(mocharc|taprc)/i;
 
 export function isTestFile(path: string): boolean {
   const name = path.slice(path.lastIndexOf("/") + 1);
