@@ -198,3 +198,76 @@ test.skipIf(!redis)(
     expect(passed).not.toContain(key);
   },
 );
+
+test("an agent's throws are zeros and exit with 0, and an outage marks the score and exits with 1", async () => {
+  const cases = fileOf("cases.csv", "input,expected\nDouble 1,2\nDouble 2,4");
+  const agent = fileOf(
+    "agent.ts",
+    'export class A { run(q: string) { if (q.endsWith("2")) throw new Error("bug"); return "2" } }',
+  );
+  const [zeros, cut] = [tempDir(), tempDir()];
+  const thrown = await lacuna(["eval", cases, "--harness", `${agent}:A.run`, "-o", zeros]);
+  expect(thrown).toMatchObject({ code: 0, stdout: expect.stringMatching(/score +50.0%.*threw Error: bug/s) });
+  const { env } = await serve(({ last }) => (last === "Double 2" ? { status: 400 } : { text: "2" }));
+  const marked = { code: 1, stdout: expect.stringMatching(/100.0%.*INCOMPLETE/) };
+  expect(await lacuna(["eval", cases, "--harness", "chat", "-o", cut], env)).toMatchObject(marked);
+  expect(await lacuna(["eval", "compare", zeros, cut])).toMatchObject(marked);
+});
+
+test.skipIf(!redis)("a study runs on the queue, and grows there while its worker goes on", async () => {
+  const provider = await serve(({ last }) => ({ text: doubled(last) }));
+  lacuna(["worker", "--queue", redis], provider.env);
+  const cases = fileOf("cases.csv", `input,expected\n${[1, 2, 3, 4, 5].map((n) => `Double ${n},${2 * n}\n`).join("")}`);
+  const args = [
+    "eval",
+    `${grader},${cases}`,
+    "-B",
+    "size=9",
+    "--harness",
+    "nop,tools",
+    "-m",
+    provider.model,
+    "--queue",
+    redis,
+    "-o",
+    tempDir(),
+  ];
+  expect(await lacuna([...args, "--limit", "2"])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("baseline"),
+  });
+  const rows = JSON.parse((await lacuna([...args, "--limit", "4", "--repeats", "2", "--json"])).stdout);
+  const pair = [
+    { scored: 8, score: 0 },
+    { scored: 8, versus: { difference: 1, tasks: 4 } },
+  ];
+  expect(rows).toMatchObject([...pair, ...pair]);
+  expect(provider.requests).toHaveLength(16);
+});
+
+/** Saves the docs' program that is run as this file. */
+function documented(page: string, name: string): string {
+  const text = readFileSync(new URL(`../docs/${page}`, import.meta.url), "utf8");
+  const blocks = Array.from(text.matchAll(/^```ts\n(.*?)^```/gms), ([, code]) => code!);
+  return fileOf(name, blocks.find((code) => code.split("\n")[0]!.includes(` ${name}`))!);
+}
+
+test("the docs' scorer, judge and tool work", async () => {
+  const { env, model } = await serve(({ last }) => {
+    if (last.includes("kettle")) return { calls: [{ name: "refund", input: { order: "A-1001" } }] };
+    return { text: last.includes('"reply"') ? "It is kind.\nRating: 3" : "Thanks" };
+  });
+  const run = async (...args: string[]) =>
+    JSON.parse((await lacuna(["eval", ...args, "-o", tempDir(), "--json"], env)).stdout);
+  const scored = [fileOf("cases.csv", "input,most\nHi,6\nHo,5"), "--harness", "chat", "--scorer"];
+  expect(await run(...scored, documented("eval-cases.md", "short.ts"))).toMatchObject({
+    score: 0.5,
+    metrics: { length: 6 },
+  });
+  expect(await run(...scored, documented("eval-cases.md", "polite.ts"), "--judge", model)).toMatchObject({
+    score: 0.75,
+    helperUsage: { requests: 2 },
+  });
+  const tooled = await run(documented("eval-extending.md", "refunds.ts"), "--harness", "tools,oracle,nop");
+  expect(tooled).toMatchObject([{ score: 1 }, { score: 1 }, { score: 0 }]);
+});

@@ -71,6 +71,11 @@ describe("a request", () => {
     expect(summaries).toMatchObject([{ harness: "chat", score: 1 }, { score: 0 }, { harness: "oracle", score: 1 }]);
   });
 
+  test("in a file may have its numbers in quotes", async () => {
+    const file = fileOf("request.yaml", 'benchmark: gsm8k\nrepeats: "3"\nbudget: { usd: "0.5" }\ntasks: ["7"]');
+    expect(await readRequest(file, plainImport)).toMatchObject({ repeats: 3, budget: { usd: 0.5 }, tasks: ["7"] });
+  });
+
   test("in a file names the user's own modules, from the file's folder", async () => {
     const dir = tempDir();
     const benchmark = `{ about: {}, options: { word: { default: "a", doc: "" } }, load: () => [{ id: "1" }],

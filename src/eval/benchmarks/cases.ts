@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { Image } from "../../values/media.ts";
 import { defineBenchmark, type Need } from "../benchmark.ts";
+import { formatOf } from "../data/records.ts";
 import { isModule } from "../request/imports.ts";
 import { moduleAt } from "../request/parts.ts";
 import { rubric } from "./cases/assertions.ts";
@@ -76,10 +77,11 @@ export default defineBenchmark<OwnCase & { own?: Scorer | undefined }, CaseOptio
     }
 
     const checkMarks = decimalMarkCheck(options);
+    const isSheet = /^(csv|xlsx)$/.test(formatOf(file) ?? "");
     let index = 0;
     for await (const [whole] of data.records(file, { headings: headingsFor(options), sheet: options.sheet })) {
       for (const record of testsIn(whole)) {
-        const item = readCase(record, index++, options);
+        const item = readCase(record, index++, options, isSheet);
         checkMarks(item);
         refuseLinkedFiles(item, dirname(file));
         const images = item.images?.map((source) => (source.startsWith("data:") ? source : beside(source)));

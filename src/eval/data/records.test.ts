@@ -42,3 +42,7 @@ test.each([
 test("a cell keeps its leading space where the headings have none", async () => {
   expect(await read("a.csv", "input,expected\n  a, b\n")).toEqual([{ input: "  a", expected: " b" }]);
 });
+
+test("a space after every comma is no part of a cell, though the headings have none", async () => {
+  expect(await read("a.csv", "id,input\n1, a\n2, b\n")).toMatchObject([{ input: "a" }, { input: "b" }]);
+});

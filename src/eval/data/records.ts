@@ -186,11 +186,13 @@ async function dialectOf(
   const delimiter = delimiterOf(header);
   if (delimiter === "\t") return { delimiter };
   const spaced = `${delimiter} `;
+  const isAlwaysSpaced =
+    rows.length > 1 && rows.every((row) => row.includes(spaced) && !row.replaceAll(spaced, "").includes(delimiter));
   const hasQuoted = (pattern: string): boolean =>
     rows.some((row) => new RegExp(pattern.replace(",", `[${delimiter}]`)).test(row));
   return {
     delimiter,
-    ltrim: header.includes(spaced) || hasQuoted(', +"'),
+    ltrim: header.includes(spaced) || isAlwaysSpaced || hasQuoted(', +"'),
     rtrim: header.includes(` ${delimiter}`) || hasQuoted('" +(,|$)'),
   };
 }

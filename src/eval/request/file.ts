@@ -15,8 +15,19 @@ export async function readRequest(path: string, importFile: ImportFile): Promise
   if (!stat?.isFile() || stat.size > maxBytes) return undefined;
   const value = isModule(path) ? (await importFile(path)).default : await parsed(path);
   return isRecord(value) && "benchmark" in value
-    ? withAbsolutePaths(value as unknown as RunRequest, dirname(path))
+    ? withAbsolutePaths(unquoted(value) as RunRequest, dirname(path))
     : undefined;
+}
+
+const numbers = /^(limit|seed|repeats|concurrency|threshold|(limits|budget)\.\w+|settings\.(temperature|\w+Tokens))$/;
+
+/** Where a request takes a number, one in quotes is that number. */
+function unquoted(value: unknown, path = ""): unknown {
+  if (typeof value === "string") return numbers.test(path) && /^\d+(\.\d+)?$/.test(value) ? Number(value) : value;
+  if (!isRecord(value) || !/^(|limits|budget|settings)$/.test(path)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([name, one]) => [name, unquoted(one, path ? `${path}.${name}` : name)]),
+  );
 }
 
 async function parsed(path: string): Promise<unknown> {

@@ -40,6 +40,8 @@ const verdicts: [scorer: string, expected: unknown, answer: unknown, score: numb
   ["exact", { a: "x" }, { a: " x" }, 0],
   ["exact", "1.10", "1.1", 0],
   ["exact", "4", 4, 1],
+  ["structural", { a: "3" }, { a: 3 }, 1],
+  ["structural", { a: "003" }, { a: 3 }, 0],
   ["exact", "Paris", "<think>Hmm.</think>\n\nParis", 1],
   ["contains", "Paris", "Paris? No.</think>\n\nLyon", 0],
   ["contains", "Paris", "<think>\nIt may be Paris, or", 0],

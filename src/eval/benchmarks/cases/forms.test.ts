@@ -46,6 +46,14 @@ test("a lone system message is the question, and messages may be a cell of JSON"
   expect((await answered(benchmark, ["hi"])).requests[0]).toMatchObject({ last: "Say hi" });
 });
 
+test("a spreadsheet's list of answers is JSON, and Python's notation is refused", async () => {
+  const sheet = (row: string) => fileOf("cases.tsv", `input\ttarget\n${row}`);
+  expect((await answered(sheet('Which?\t["a", "b"]'), ["b"])).scores).toEqual([1]);
+  for (const row of ["Which?\t['a', 'b']", "[{'role': 'user', 'content': 'a'}]\tb"]) {
+    await expect(answered(sheet(row), ["b"])).rejects.toThrow(/Python's notation/);
+  }
+});
+
 test("pictures come from paths and data URLs", async () => {
   const url = `data:image/png;base64,${png.toString("base64")}`;
   const parts = [
@@ -61,6 +69,7 @@ test("pictures come from paths and data URLs", async () => {
 test.each([
   [{ target: ["bike", "bicycle"] }, ["bicycle", "bike", "car"], [1, 1, 0]],
   [{ ideal: ["1/2", 3], scorer: "numeric" }, ["0.5", "3", "1"], [1, 1, 0]],
+  [{ ideal: '["a", "b"]' }, ['["a", "b"]', "a"], [1, 0]],
   [{ expected: ["a", "b"] }, ['["a", "b"]', "a"], [1, 0]],
   [{ target: ["a", "b"], scorer: "structural" }, ['["a", "b"]', "a"], [1, 0]],
   [
@@ -139,7 +148,6 @@ test.each([
   [{ input: [user([{ type: "audio", audio: "a.mp3" }])], target: "x" }, /type audio/],
   [{ input: [user([{ type: "image", image: "https://example.com/a.png" }])], target: "x" }, /Download it/],
   [{ input: [user([{ type: "image", image: "cases.jsonl" }])], target: "x" }, /not the bytes of a PNG/],
-  [{ input: "[{'role': 'user', 'content': 'a'}]", target: "x" }, /Python's notation/],
   [{ input: "a", target: [] }, /empty expected/],
   [{ input: "a", ideal: null }, /empty expected/],
   [{ input: "a", target: "x", files: { a: "cases.jsonl" } }, /by a path/],

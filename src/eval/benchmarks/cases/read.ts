@@ -26,10 +26,13 @@ export const headingsFor = (options: CaseOptions): string[] => [
 
 /** A record's columns, by headings in any spelling. What it throws continues a sentence about the case. */
 class Columns {
+  /** Whether it is a row of a spreadsheet, where a list can only be written as text. */
+  readonly isRow: boolean;
   readonly #record: Record<string, unknown>;
   readonly #byName: Map<string, unknown>;
 
-  constructor(record: Record<string, unknown>) {
+  constructor(record: Record<string, unknown>, isRow: boolean) {
+    this.isRow = isRow;
     this.#record = record;
     this.#byName = new Map(Object.entries(record).map(([name, value]) => [plainName(name), value]));
   }
@@ -70,8 +73,13 @@ class Columns {
   }
 }
 
-export function readCase(record: Record<string, unknown>, index: number, options: CaseOptions): OwnCase {
-  const columns = new Columns(record);
+export function readCase(
+  record: Record<string, unknown>,
+  index: number,
+  options: CaseOptions,
+  isRow: boolean,
+): OwnCase {
+  const columns = new Columns(record, isRow);
   const id = columns.label("id");
   try {
     return {
@@ -90,13 +98,13 @@ function read(record: Record<string, unknown>, columns: Columns, options: CaseOp
   const args = columns.structure<unknown[]>("args", "a JSON list", Array.isArray);
   const own = test ? test.input : options.prompt ? filled(options.prompt, record) : given;
   const input = isBlank(own) ? (args ?? columns.lack("input", inputNames(options))) : own;
-  const chat = input === args ? undefined : chatOf(input);
+  const chat = input === args || (typeof input === "string" && !columns.isRow && !test) ? undefined : chatOf(input);
   const named = columns.label("scorer") ?? options.scorer;
   const isBuiltIn = Object.hasOwn(builtInScorers, named.toLowerCase());
   const scorer = isBuiltIn ? named.toLowerCase() : named;
 
   const choices = columns.filled("choices") === undefined ? undefined : readChoices(columns.get("choices"));
-  const answers = test && !columns.name(...expectedNames(options)) ? new Columns(test.vars) : columns;
+  const answers = test && !columns.name(...expectedNames(options)) ? new Columns(test.vars, columns.isRow) : columns;
   const assertions = (isBuiltIn && test?.assertions()) || [];
   let gold: Gold | undefined;
   if (assertions.length > 0) gold = { assertions };
@@ -120,13 +128,15 @@ function goldOf(columns: Columns, scorer: string, choices: string[] | undefined,
   const [name, cell] = [columns.name(...names), columns.get(...names)];
   // In Inspect's `target` and OpenAI's `ideal`, a list holds answers of which any one is right.
   const mayList = name === "ideal" || (name === "target" && scorer !== "structural");
-  const list = typeof cell === "string" && /^\s*\[\s*"/.test(cell) ? parsed(cell) : cell;
+  const list = columns.isRow && typeof cell === "string" && /^\s*\[\s*"/.test(cell) ? parsed(cell) : cell;
   const anyOf: unknown[] = (mayList || choices) && Array.isArray(list) ? list : [cell];
   if (anyOf.length === 0 || anyOf.some((one) => isBlank(one) || (one === null && (mayList || scorer !== "exact")))) {
     columns.lack("expected", names);
   }
-  if (mayList && typeof cell === "string" && /^\s*\[\s*'.*'\s*\]\s*$/s.test(cell)) {
-    throw new Error("has a list of answers in Python's notation. Write it as JSON");
+  if (mayList && columns.isRow && typeof cell === "string" && /^\s*\[\s*'.*'\s*\]\s*$/s.test(cell)) {
+    throw new Error(
+      "has a list of answers in Python's notation. Write it as JSON or, if it is one answer, name the column expected",
+    );
   }
   if (choices) return { choices, letters: rightLetters(anyOf, choices) };
   return { anyOf: anyOf.map((one) => builtInScorers[scorer]?.read?.(one, options) ?? one) };

@@ -70,7 +70,9 @@ function difference(
     }
     return undefined;
   }
-  if (typeof expected === "number" && typeof found === "number" && near(expected, found, options)) return undefined;
+  // Exports put numbers in quotes. "007" is no such number.
+  const number = typeof expected === "string" && String(Number(expected)) === expected ? Number(expected) : expected;
+  if (typeof number === "number" && typeof found === "number" && near(number, found, options)) return undefined;
   const texts = typeof expected === "string" && typeof found === "string";
   if (texts && folded(expected, options.ignoreCase) === folded(found, options.ignoreCase)) return undefined;
   return expected === found ? undefined : `${path && `At ${path.replace(/^\./, "")}: `}${mismatch(expected, found)}`;
