@@ -24,7 +24,7 @@ import { type Quirks, quirksOf } from "./quirks.ts";
 import { type Concessions, Requests } from "./request.ts";
 import { SilenceWatch } from "./silence.ts";
 import { type Finish, nameCalls, readStream, StreamFault } from "./stream.ts";
-import { type Habits, TextReader } from "./text/reader.ts";
+import { type Habits, habitsOf, TextReader } from "./text/reader.ts";
 import { costAt, type Extras, extrasOf, lookUp, type Seller, usageOf } from "./usage.ts";
 
 export interface Source extends Origin {
@@ -56,7 +56,7 @@ export class Client implements Model {
   readonly #requests: Requests;
   readonly #conceded: Conceded;
   readonly #backoff = new Backoff();
-  readonly #habits: Habits = { startsThinking: false };
+  readonly #habits: Habits;
   #warned = false;
   #listedWindow: number | undefined;
   #loadedWindow: number | undefined;
@@ -67,6 +67,7 @@ export class Client implements Model {
     this.#source = source;
     this.#quirks = quirksOf(model.provider, model.modelId);
     this.#requests = new Requests(this.#quirks, model.specificationVersion);
+    this.#habits = habitsOf(model.modelId);
     this.#conceded = new Conceded(this.#requests, this.#quirks.demandsReasoning ? "filled" : undefined);
   }
 

@@ -69,3 +69,10 @@ test.each([
   expect(text).toBe(code ? reply.slice(0, reply.indexOf("```")) : reply);
   expect(call && JSON.parse(call.input).code).toBe(code);
 });
+
+test("a block of code in the model's reasoning is a draft, and no cell", () => {
+  const form = formOf({ ...run, providerOptions: { lacuna: { takesText: true } } });
+  const thought = "<think>\n```js\nfinish(1)\n```\n";
+  expect(form.isComplete(thought)).toBe(false);
+  expect(form.read(`${thought}</think>\n\`\`\`js\nfinish(2)\n\`\`\``, true).call.input).toBe('{"code":"finish(2)"}');
+});

@@ -49,17 +49,16 @@ export function beforeCalls(text: string, tools: readonly Tool[]): string {
   return first ? text.slice(0, first.index) : beforePartial(text, bracketed);
 }
 
+/** A fence at the start, with as much of its language as has come, and all white space. */
+const fenceAndSpace = /^\s*```(?:json|tool_call|\w*$)?|\s+/g;
 const bracketed = [...marks.filter((mark) => /^[<[]/.test(mark)), "```"];
 
 /** Where a call begins, or could if the text went on. */
 function* starts(text: string, tools: readonly Tool[]): Generator<{ index: number; marked: boolean }> {
   const bare = [...jsonHeads.flatMap((head) => [head, `[${head}`]), ...tools.map(({ name }) => `[${name}(`)];
-  const fenced = ["```json", "```tool_call", "```"].flatMap((fence) => bare.map((head) => fence + head));
   for (const { 1: mark, index } of text.matchAll(candidate)) {
-    const ahead = text.slice(index, index + 80);
-    const squeezed = ahead.replace(/\s/g, "");
-    const fits = (head: string): boolean => squeezed.startsWith(head) || head.startsWith(squeezed);
-    if (!mark && !bare.some(fits) && !fenced.some(fits)) continue;
+    const ahead = text.slice(index, index + 60).replace(fenceAndSpace, "");
+    if (!mark && !bare.some((head) => ahead.startsWith(head) || head.startsWith(ahead))) continue;
     const before = text.slice(0, index);
     if (!isQuoted(before) && !/[\p{L},] $/u.test(before.slice(-2))) yield { index, marked: Boolean(mark) };
   }

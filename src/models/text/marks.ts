@@ -8,7 +8,7 @@ export function anyOf(literals: readonly string[]): string {
 export function isQuoted(before: string): boolean {
   const odd = (text: string, mark: RegExp): boolean => (text.match(mark)?.length ?? 0) % 2 === 1;
   const line = before.slice(before.lastIndexOf("\n") + 1);
-  return odd(before, /```/g) || odd(line, /`+/g) || odd(line, /(?<!\\)"/g) || /(?<![\p{L}\d.])['‘“(]$/u.test(line);
+  return odd(line, /`+/g) || odd(line, /(?<!\\)"/g) || /(?<![\p{L}\d.])['‘“(]$/u.test(line) || odd(before, /```/g);
 }
 
 /** The text without an end that could still grow into one of the marks. */

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { run } from "../fixtures/conversation.ts";
 import type { Delta } from "../model.ts";
-import { TextReader } from "./reader.ts";
+import { habitsOf, TextReader } from "./reader.ts";
 
 /** Reads a reply in pieces of several sizes. Each must give the same parts, and leave a listener with just those. */
 function read(text: string, { ended = true, habits = { startsThinking: false }, tools = [run] } = {}) {
@@ -61,6 +61,11 @@ describe("reasoning", () => {
     expect(read("Maybe 3 < 4.\n</think>\n\nIt is 4.", { habits })).toMatchObject({ ...apart, resets: false });
     expect(read("Maybe 3", { habits, ended: false })).toMatchObject({ reasoning: "Maybe 3", text: "" });
     expect(read("It is 4.", { habits })).toMatchObject({ reasoning: "", text: "It is 4." });
+  });
+
+  test("a model that always reasons is known by its name, so not even its first reply streams as text", () => {
+    const habits = habitsOf("deepseek-ai/DeepSeek-R1");
+    expect(read("Maybe 3 < 4.\n</think>\n\nIt is 4.", { habits })).toMatchObject({ ...apart, resets: false });
   });
 
   test("that never ends is no answer", () => {

@@ -9,6 +9,11 @@ export interface Habits {
   startsThinking: boolean;
 }
 
+/** Until its first reply, a model is judged by its name. */
+export function habitsOf(modelId: string): Habits {
+  return { startsThinking: /\b(r1|qwq|thinking)\b/i.test(modelId) };
+}
+
 type Shown = Record<"reasoning" | "text", string>;
 
 /** Every mark begins with one of these. */
@@ -53,7 +58,7 @@ export class TextReader {
     }
     this.#flowing = undefined;
     // Reading a long text again for every delta would take quadratic time.
-    if (this.#raw.length > this.#readAt * 1.01 - 40) this.#readSoFar();
+    if (this.#raw.length > this.#readAt * 1.03 - 120) this.#readSoFar();
   };
 
   /** The reply's parts, with its text taken apart. Calls are read only from a reply that the model ended itself. */

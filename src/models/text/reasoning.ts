@@ -108,19 +108,22 @@ function unopened(head: string, { whole, separated }: Hints): Split | undefined 
   for (const { 0: close, index } of head.matchAll(anyClose)) {
     const [reasoning, answer] = [head.slice(0, index), head.slice(index + close.length)];
     if (separated && index > 0) return undefined;
-    if (blocks.some((block) => block[1] === close && reasoning.includes(block[0]))) return undefined;
     if (!whole && answer.trimStart().length < 2) return undefined;
     if (close === "<|end|>" && !answer.startsWith("<|")) continue;
-    if (!isMention(reasoning, answer)) return { reasoning, answer, marked: index > 0 ? "end" : "both" };
+    if (isMention(reasoning, answer)) continue;
+    // A whole block that does not begin the reply is one that the answer shows.
+    const isShown = blocks.some((block) => block[1] === close && reasoning.includes(block[0]));
+    return isShown ? undefined : { reasoning, answer, marked: index > 0 ? "end" : "both" };
   }
   return undefined;
 }
 
 /** A mark that ends reasoning stands between two sentences. One that is talked about stands inside a sentence. */
 function isMention(before: string, after: string): boolean {
-  if (isQuoted(before) || /^[.,;:)'’”]/.test(after)) return true;
-  if (/[\p{L},:*-] $/u.test(before.slice(-2))) return !/^\s*\{|^ ?(?:\p{Lu}\p{Ll}|\d)/u.test(after);
-  return /^ \p{Ll}/u.test(after) && !/[.!?] ?$/.test(before.slice(-2));
+  const inSentence = /[\p{L},:*-] $/u.test(before.slice(-2))
+    ? !/^\s*\{|^ ?(?:\p{Lu}\p{Ll}|\d)/u.test(after)
+    : /^ \p{Ll}/u.test(after) && !/[.!?] ?$/.test(before.slice(-2));
+  return inSentence || /^[.,;:)'’”]/.test(after) || isQuoted(before);
 }
 
 function unwrapped(answer: string, { whole }: Hints): string {
