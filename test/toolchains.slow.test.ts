@@ -30,6 +30,9 @@ async function project(parts: string[], files: Record<string, string | object> =
   return { dir, lacuna, env };
 }
 
+const edit = (path: string, from: string, to: string) =>
+  writeFileSync(path, readFileSync(path, "utf8").replace(from, to));
+
 const printed = async (...args: Parameters<typeof run>) => JSON.parse((await run(...args)).stdout);
 
 /** Starts a server on the port in `PORT`, and gives a way to get its pages. */
@@ -71,7 +74,7 @@ describe.skipIf(!toolchains)("Next.js", () => {
       ["support.ts", "You are a support agent.", "You are a clerk."],
     ];
     for (const [file, from, to, shown = to.trim().replaceAll('"', "")] of edits) {
-      writeFileSync(join(dir, file), readFileSync(join(dir, file), "utf8").replace(from, to));
+      edit(join(dir, file), from, to);
       // Next.js takes a moment to notice new code, and until then the old must go on working.
       const sent = await vi.waitUntil(
         async () => {
@@ -110,6 +113,8 @@ describe.skipIf(!toolchains)("Bun", () => {
   test("runs its own bundle alone", async () => {
     const { dir, lacuna, env } = await project(["shared"], { "main.ts": main });
     const elsewhere = tempDir();
+    // A bundle exports nothing, so a saved class must be on a field.
+    edit(join(dir, "support.ts"), "seen =", "private Sale = Sale; seen =");
     await run(dir, [lacuna, "build", "--out", elsewhere]);
     await run(dir, [bin("bun"), "build", "main.ts", "--target=bun", "--minify", "--outdir", elsewhere]);
     rmSync(dir, { recursive: true });

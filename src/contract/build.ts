@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
 import { LacunaError, messageOf } from "../values/errors.ts";
 import { type BuiltFile, builtName, parseBuilt, registryKey, sourceHash } from "./built.ts";
 import { withCompiler } from "./compiler.ts";
@@ -179,11 +180,16 @@ function lookAlikes(units: Unit[]): string[] {
 
 function targetsOf(root: string, out: string | undefined, outDir: string | undefined): string[] {
   if (out) return [/\.(json|[cm]?js)$/.test(out) ? resolve(root, out) : resolve(root, out, builtName)];
-  const modules = join(root, "node_modules");
+  // In a workspace the package may be installed above the project, where it cannot see the project's node_modules.
+  const installed = /^.*[\\/]node_modules(?=[\\/])/.exec(fileURLToPath(import.meta.url))?.[0];
+  const own = join(root, "node_modules");
+  const isAbove =
+    installed && !installed.startsWith(own) && root.startsWith(installed.split(`${sep}node_modules`)[0] + sep);
+  const modules = [...(existsSync(own) ? [own] : []), ...(isAbove ? [installed] : [])];
   const folders = new Set([root, ...(outDir && existsSync(outDir) ? [outDir] : [])]);
   return [
     ...[...folders].map((folder) => join(folder, builtName)),
-    ...(existsSync(modules) ? [join(modules, ".lacuna", "contracts.cjs")] : []),
+    ...modules.map((folder) => join(folder, ".lacuna", "contracts.cjs")),
   ];
 }
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { LacunaError } from "../values/errors.ts";
 import { ancestors, isLibrary, readText } from "./files.ts";
@@ -78,15 +78,18 @@ export async function* builtFor(file: string): AsyncGenerator<Built> {
   } catch {
     // Not a bundle, or made without it.
   }
-  const embedded = (globalThis as Record<symbol, string[] | undefined>)[Symbol.for(registryKey)] ?? [];
+  const registered = (): string[] =>
+    (globalThis as Record<symbol, string[] | undefined>)[Symbol.for(registryKey)] ?? [];
+  const embedded = [...registered()];
   for (const text of embedded) yield parseBuilt(text, "the contracts in this bundle");
-  if (!folders.includes(process.cwd())) yield* inWorkingDirectory();
-}
-
-/** The read is spelt out in one expression, which is how Next.js knows to copy the file into its standalone output. */
-function* inWorkingDirectory(): Generator<Built> {
-  const path = join(process.cwd(), builtName);
-  if (existsSync(path)) yield parseBuilt(readFileSync(join(process.cwd(), "lacuna.contracts.json"), "utf8"), path);
+  if (!folders.includes(process.cwd())) yield* filesIn([process.cwd()]);
+  try {
+    // Next.js leaves the package out of its bundle, and copies what the package requires into its standalone output.
+    createRequire(import.meta.url)(".lacuna/contracts.cjs");
+  } catch {
+    // None was written.
+  }
+  for (const text of registered().slice(embedded.length)) yield parseBuilt(text, "node_modules/.lacuna");
 }
 
 function* filesIn(folders: string[]): Generator<Built> {

@@ -57,8 +57,9 @@ class Compiler {
 
   #holdHost(hold: boolean): void {
     for (const handle of [this.#child, this.#child.stdin as Socket, this.#child.stdout as Socket]) {
-      if (hold) handle.ref();
-      else handle.unref();
+      // In Bun a pipe that is only written to holds nothing, and has neither method.
+      if (hold) handle.ref?.();
+      else handle.unref?.();
     }
   }
 }

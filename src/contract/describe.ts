@@ -104,10 +104,18 @@ export class DescribedClass implements ClassContract {
   }
 
   fieldsOf(instance: object): readonly FieldFacts[] | undefined {
-    // Left until now, since most programs save nothing.
+    return this.#learntFields().of(instance);
+  }
+
+  classNameOf(instance: object): string | undefined {
+    return this.#learntFields().nameOf(instance);
+  }
+
+  /** Left until it is needed, since most programs save nothing. */
+  #learntFields(): Fields {
     for (const unit of this.#unlearnt) this.#fields.learn(unit);
     this.#unlearnt.clear();
-    return this.#fields.of(instance);
+    return this.#fields;
   }
 
   #learn(unit: Unit, roots: Shape[]): void {

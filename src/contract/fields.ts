@@ -80,6 +80,10 @@ export class Fields {
     return facts;
   }
 
+  nameOf(instance: object): string | undefined {
+    return this.#classOf(instance)?.self.class?.name || undefined;
+  }
+
   /** Undefined also where look-alikes disagree on what is saved. */
   #classOf(instance: object): DeclaredClass | undefined {
     const prototype: object | null = Object.getPrototypeOf(instance);

@@ -15,6 +15,8 @@ export interface LoadedClass extends ClassContract {
   typing(membersOf: MembersOf): Typing;
   /** The fields of an instance of one of the project's classes. Undefined for any other object, and in old built contracts. */
   fieldsOf(instance: object): readonly FieldFacts[] | undefined;
+  /** What the source calls the class of such an instance. */
+  classNameOf(instance: object): string | undefined;
 }
 
 const classes = new WeakMap<object, LiveAgent>();

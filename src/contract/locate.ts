@@ -239,7 +239,10 @@ function inCompiled(
     [codeOf(live.prototype, name), codeOf(instance, name)].some(
       (code) => typeof code === "function" && covers(Function.prototype.toString.call(code), compiled),
     );
-  const exact = calls.find(({ method }) => holds(method));
+  // Before ES2022, TypeScript and esbuild move a #private method out of its class, under these names.
+  const isLowered = (method: string): boolean =>
+    method.startsWith("#") && [`_${live.name}_${method.slice(1)}`, `${method.slice(1)}_fn`].includes(site.name);
+  const exact = calls.find(({ method }) => holds(method) || isLowered(method));
   if (exact || Object.getOwnPropertyNames(live.prototype).some((name) => name !== "constructor" && holds(name)))
     return exact;
   // A #private or wrapped method cannot be reached, but calls keep their order.

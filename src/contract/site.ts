@@ -1,4 +1,5 @@
 import { fileURLToPath } from "node:url";
+import { runInThisContext } from "node:vm";
 import type { Position } from "./shape.ts";
 
 export interface Place {
@@ -67,8 +68,10 @@ export function siteOf(frame: NodeJS.CallSite): Site {
     name: frame.getFunctionName() ?? "",
   };
   try {
+    // As in Node itself, a realm with no formatter takes the main one's, which is where Jest puts its own.
+    const format = Error.prepareStackTrace ?? runInThisContext("Error.prepareStackTrace");
     const line =
-      String(Error.prepareStackTrace?.(new Error(), [frame]))
+      String(format?.(new Error(), [frame]))
         .split("\n")
         .at(-1) ?? "";
     const match = /^\s*at (?:async )?(?:.*? \((.+):(\d+):(\d+)\)|(.+):(\d+):(\d+))$/.exec(line);

@@ -60,7 +60,7 @@ export function runOnHost(program: string, args: readonly string[]): Promise<{ o
 
 /** Whether a child and its pipes keep the host alive. */
 export function hold(child: ChildProcess, held: boolean): void {
-  for (const handle of [child, ...(child.stdio as (Socket | null)[])]) handle?.[held ? "ref" : "unref"]();
+  for (const handle of [child, ...(child.stdio as (Socket | null)[])]) handle?.[held ? "ref" : "unref"]?.();
 }
 
 /** A prefix for things that a killed host would leave behind; `leftovers` finds them by it. */

@@ -39,7 +39,6 @@ function load(realm: Realm, url: string): object {
   };
   const later = (name: string): unknown => (/^\.\.?\//.test(name) ? need(name) : import(name));
   const exports = {};
-  // biome-ignore lint/security/noGlobalEval: only its own `eval` makes code of another realm.
   realm.eval(scriptOf(url))(exports, need, later, url);
   modules.set(url, exports);
   return exports;

@@ -4,7 +4,7 @@ import type { FieldFacts } from "../../contract/fields.ts";
 import type { FieldRules } from "../../log/snapshot/format.ts";
 import type { Member, MembersOf } from "../../values/declared.ts";
 import { isSecret } from "../../values/secrets.ts";
-import { childrenOf, isObject, isPlain, kindOf, own, reachable, walk } from "../../values/walk.ts";
+import { childrenOf, isObject, isPlain, kindOf, nameOfClass, own, reachable, walk } from "../../values/walk.ts";
 import { type Fields, isService } from "./fields.ts";
 import { findClass } from "./find-class.ts";
 
@@ -50,10 +50,13 @@ export class DataRules implements FieldRules {
     return facts?.hidden === true && facts.start !== "computed";
   }
 
+  readonly nameOf = (prototype: object): string | undefined => this.#fields.classNameOf(Object.create(prototype));
+
   findClass(name: string): object[] {
     const fields = this.#fields;
     const isOwn = (prototype: object): boolean => fields.factsOf(Object.create(prototype)) !== undefined;
-    const found = this.#classes.get(name) ?? findClass(name, [...reachable([fields.agent])], isOwn);
+    const isIt = (prototype: object): boolean => [nameOfClass(prototype), this.nameOf(prototype)].includes(name);
+    const found = this.#classes.get(name) ?? findClass(isIt, [...reachable([fields.agent])], isOwn);
     this.#classes.set(name, found);
     return found;
   }

@@ -49,6 +49,10 @@ export class Fields {
     return this.#contract?.fieldsOf(instance);
   }
 
+  classNameOf(instance: object): string | undefined {
+    return this.#contract?.classNameOf(instance);
+  }
+
   /** All own data properties, hidden ones too. No getter runs. */
   all(): [string, unknown][] {
     return Object.keys(this.agent).map((name) => [name, Object.getOwnPropertyDescriptor(this.agent, name)?.value]);

@@ -2,18 +2,23 @@
 // that makes the items can see the class, though, and the inspector can see what that code sees.
 import { createRequire } from "node:module";
 import { types } from "node:util";
+import { isLibrary } from "../../contract/files.ts";
+import { exportsOf, loadedModules } from "../../contract/loaded.ts";
 import { ancestors, isObject, own } from "../../values/walk.ts";
 
 const mostFunctions = 2000;
 const slot = Symbol.for("lacuna.scopes");
+
+type Test = (prototype: object) => boolean;
 
 interface Scope {
   description: string;
   object: object;
 }
 
-/** The prototypes of the classes of that name among the variables that the code of these objects' classes can reach. */
-export function findClass(name: string, holders: readonly object[], isOwn: (prototype: object) => boolean): object[] {
+/** The prototypes of the classes that pass `isIt`, among the variables that the code of these objects' classes can reach. */
+export function findClass(isIt: Test, holders: readonly object[], isOwn: Test): object[] {
+  if ("bun" in process.versions) return exportedClasses().filter(isOwn).filter(isIt);
   const makers = holders
     .flatMap(ancestors)
     .filter(isOwn)
@@ -27,11 +32,20 @@ export function findClass(name: string, holders: readonly object[], isOwn: (prot
       const prototype = own(value, "prototype");
       const isClass = Function.prototype.toString.call(value).startsWith("class");
       if (isClass && !(isObject(prototype) && isOwn(prototype))) continue;
-      if (isClass && value.name === name) found.add(prototype as object);
+      if (isClass && isIt(prototype as object)) found.add(prototype as object);
       functions.add(value);
     }
   }
   return [...found];
+}
+
+/** Bun's inspector cannot look into scopes, so there a class must be exported. */
+function exportedClasses(): object[] {
+  const values = loadedModules()
+    .filter((file) => !isLibrary(file))
+    .flatMap(exportsOf);
+  const prototypes = values.map((value) => typeof value === "function" && own(value, "prototype"));
+  return [...new Set(prototypes)].filter(isObject);
 }
 
 /** With the exports of the modules among them, which is how a compiler or a test runner passes on imports. */
@@ -55,10 +69,7 @@ function scopesOf(callee: object): Scope[] {
   Reflect.set(globalThis, slot, shared);
   session.connect();
   // Within one thread, each answer comes before `post` returns.
-  session.post("Runtime.evaluate", { expression: `${here}.callee` }, (error, answer) => {
-    // Bun's inspector evaluates nothing.
-    if (error) return;
-    const { result } = answer;
+  session.post("Runtime.evaluate", { expression: `${here}.callee` }, (_, { result }) => {
     session.post("Runtime.getProperties", { objectId: result.objectId ?? "", ownProperties: true }, (_, found) => {
       const objectId = found.internalProperties?.find(({ name }) => name === "[[Scopes]]")?.value?.objectId;
       const functionDeclaration = `function () { ${here}.scopes = Array.from(this) }`;

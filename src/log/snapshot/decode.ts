@@ -2,8 +2,8 @@ import { messageOf } from "../../values/errors.ts";
 import { Image } from "../../values/media.ts";
 import type { Json } from "../../values/message.ts";
 import { bytesOf, isObject, own } from "../../values/walk.ts";
-import { byteClasses, classOf, define, errorClasses, hasPrivateNames, savedKindOf } from "./classes.ts";
-import { detached, type Entries, prototypesFor, Refusal, type Surroundings, type Tagged } from "./format.ts";
+import { byteClasses, define, errorClasses, hasPrivateNames, savedKindOf } from "./classes.ts";
+import { detached, type Entries, isNamed, prototypesFor, Refusal, type Surroundings, type Tagged } from "./format.ts";
 import { elementHash, type Key, mapKey, type Place } from "./places.ts";
 
 type Tag<Name extends Tagged["$"]> = Tagged & { $: Name };
@@ -92,7 +92,7 @@ export class Decoder {
     const usable =
       old &&
       !this.#around.isCopy &&
-      classOf(old) === name &&
+      isNamed(Object.getPrototypeOf(old), name, this.#around) &&
       !this.#reused.has(old) &&
       (fits ?? Object.isExtensible)(old);
     const target = usable ? old : make();
@@ -153,7 +153,7 @@ export class Decoder {
       tag.class,
       slot,
       () =>
-        this.#around.isCopy && slot && classOf(slot.value) === tag.class
+        this.#around.isCopy && slot && isNamed(Object.getPrototypeOf(slot.value), tag.class, this.#around)
           ? Object.assign(Object.create(Object.getPrototypeOf(slot.value)), slot.value)
           : this.#revive(tag),
       (old) => !tag.whole || Object.isExtensible(old),

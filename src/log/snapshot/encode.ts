@@ -5,7 +5,15 @@ import type { Image } from "../../values/media.ts";
 import type { Json } from "../../values/message.ts";
 import { bytesOf, isCollection, isObject, itemsOf, type Kind, kindOf, own, sizeOf } from "../../values/walk.ts";
 import { classOf, extendsBuiltin, hasPrivateNames, savedKindOf } from "./classes.ts";
-import { detached, type Entries, prototypesFor, Refusal, type Surroundings, type Tagged } from "./format.ts";
+import {
+  detached,
+  type Entries,
+  prototypesFor,
+  Refusal,
+  type Surroundings,
+  savedNameOf,
+  type Tagged,
+} from "./format.ts";
 import { elementHash, type Key, mapKey, type Place, pathOf } from "./places.ts";
 
 const maxDepth = 200;
@@ -173,14 +181,19 @@ export class Encoder {
       saved.map(({ name }) => name),
       origin,
     );
-    return { $: "instance", class: classOf(value), whole: open && saved.length === data.length, entries };
+    return {
+      $: "instance",
+      class: savedNameOf(value, this.#around),
+      whole: open && saved.length === data.length,
+      entries,
+    };
   }
 
   /** Saving must fail now, and not the next request, which could do nothing about it. */
   #checkFindable(instance: object): void {
     const prototype: object = Object.getPrototypeOf(instance);
     if (this.#findable.has(prototype)) return;
-    const name = classOf(instance);
+    const name = savedNameOf(instance, this.#around);
     const found = prototypesFor(name, this.#around);
     if (found.length === 1 && found[0] === prototype) this.#findable.add(prototype);
     else {

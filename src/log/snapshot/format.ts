@@ -1,5 +1,6 @@
 import type { MembersOf } from "../../values/declared.ts";
 import type { Json } from "../../values/message.ts";
+import { nameOfClass } from "../../values/walk.ts";
 import { type Key, Places } from "./places.ts";
 
 export type Entries = [string, Json][];
@@ -53,13 +54,28 @@ export interface FieldRules {
   isFixed(holder: object, key: string): boolean;
   /** Whether that holds for all that is within the named field. */
   isAllFixed(name: string): boolean;
+  /** What the source calls a class. A minifier gives it another name in each bundle. */
+  nameOf(prototype: object): string | undefined;
   /** The prototypes of the program's classes of that name, for one that nothing in the fields is an instance of. */
   findClass(name: string): object[];
 }
 
+/** The name under which an instance's class is saved. */
+export function savedNameOf(instance: object, { fields }: Surroundings): string {
+  const prototype: object | null = Object.getPrototypeOf(instance);
+  return (prototype && fields?.nameOf(prototype)) ?? nameOfClass(prototype);
+}
+
+/** Older sessions have the name that the class had at run time. */
+export function isNamed(prototype: object | null, name: string, { fields }: Surroundings): boolean {
+  return nameOfClass(prototype) === name || (prototype !== null && fields?.nameOf(prototype) === name);
+}
+
 /** The prototypes that a saved instance of the class of that name could have. It is revived only if there is one. */
-export function prototypesFor(name: string, { origins, anchors, fields }: Surroundings): object[] {
-  const found = [...new Set([origins, anchors()].flatMap((places) => places.prototypes(name)))];
+export function prototypesFor(name: string, around: Surroundings): object[] {
+  const { origins, anchors, fields } = around;
+  const all = new Set([origins, anchors()].flatMap((places) => places.prototypes()));
+  const found = [...all].filter((prototype) => isNamed(prototype, name, around));
   return found.length > 0 ? found : (fields?.findClass(name) ?? []);
 }
 

@@ -1,6 +1,6 @@
 import { types } from "node:util";
 import type { MembersOf } from "../../values/declared.ts";
-import { isCollection, isObject, itemsOf, nameOfClass, own, walk } from "../../values/walk.ts";
+import { isCollection, isObject, itemsOf, own, walk } from "../../values/walk.ts";
 import { savedKindOf } from "./classes.ts";
 
 /** One step of a path. */
@@ -79,13 +79,13 @@ export class Places {
     return keys.reduce<Place | undefined>((place, key) => place?.children?.get(key), this.roots.get(name));
   }
 
-  /** The prototypes of the classes of that name, going by the instances and the classes found. */
-  prototypes(name: string): object[] {
+  /** The prototypes of the instances and the classes found. */
+  prototypes(): object[] {
     const found = new Set<unknown>();
     for (const value of this.#places.keys()) {
       found.add(typeof value === "function" ? own(value, "prototype") : Object.getPrototypeOf(value));
     }
-    return [...found].filter(isObject).filter((prototype) => nameOfClass(prototype) === name);
+    return [...found].filter(isObject);
   }
 
   /** Returns whether the value is an object that was not met before. */
