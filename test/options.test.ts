@@ -65,6 +65,8 @@ const misspellings: [string, string, () => unknown][] = [
   ["mcp.signIn", "server", () => mcp({ command: "a" }).signIn({ show() {}, sever: "a" })],
   ["Coder.compact", "signal", () => new Coder({ environment: local() }).compact("", { singal: 1 })],
   ["mcp", "variables", () => mcp({ config: "a.json", variable: {} })],
+  ["serveMcp", "approve", () => tools.serveMcp({}, { aprove() {} })],
+  ["mcpHandler", "name", () => tools.mcpHandler({}, { nane: "a" })],
   ["local", "workspace", () => local({ workSpace: "." })],
   ["local.exec", "maxBytes", () => local().exec("true", { maxbytes: 1 })],
   ["local.spawn", "cwd", () => local().spawn("true", { cdw: "." })],
@@ -117,7 +119,7 @@ const misspellings: [string, string, () => unknown][] = [
 
 /** Agent checks these, and its tests are beside it. */
 const ofAgent = ["Agent", "Coder.respond", "Coder.propose", "Coder.execute", "Coder.report", "Coder.summarize"];
-const withoutOptions = `LacunaError Image Library Todos analyze approvalId compareRuns currentCall flushTraces
+const withoutOptions = `LacunaError Image Library Todos analyze approvalId asTools compareRuns currentCall flushTraces
   forkSession hostOf importTrajectories instrument openRun openStore outsideCall pendingApprovals record replay
   storeConformance withUndo`.split(/\s+/);
 

@@ -4,6 +4,7 @@ import { isBarePromise } from "../values/walk.ts";
 import type { Call } from "./call/call.ts";
 import { currentCall, enclosingCall } from "./call/enclosing.ts";
 import { AsyncVariable } from "./control/frame.ts";
+import { aroundSteps, isGenerator } from "./control/generators.ts";
 import { type Core, coreOf } from "./core.ts";
 
 const entered = new AsyncVariable<{ since: Call | undefined; callers: readonly Core[] }>();
@@ -65,9 +66,15 @@ function tracker(prototype: object, name: string, method: () => unknown): Proper
     // The method is looked up afresh, so that a spy or a guard on the class still counts.
     const run = (): unknown => Reflect.apply(Reflect.get(prototype, name), self, args);
     const core = coreOf(self);
-    if (!core || innermostAgent() === core) return run();
-    const callers = [...currentCallers().filter((caller) => caller !== core), core];
-    const result = beneath(callers, run);
+    if (!core) return run();
+    const withCore = (): Core[] => [...currentCallers().filter((caller) => caller !== core), core];
+    const stepping = (result: unknown): unknown =>
+      isGenerator(result)
+        ? aroundSteps(result, (step) => (innermostAgent() === core ? step() : beneath(withCore(), step)))
+        : result;
+    if (innermostAgent() === core) return stepping(run());
+    const callers = withCore();
+    const result = stepping(beneath(callers, run));
     const isOutermost = callers.length === 1 && !enclosingCall.value && core.options.session !== undefined;
     return isOutermost && isBarePromise(result) ? savedAfter(result, core, name) : result;
   };

@@ -88,7 +88,9 @@ async function runApproved(
   try {
     guardReachable([agent, target, args], membersOf);
     const types = new Checks(typing, { this: agent }).call(target, name, args);
-    const value = await within({ gate, approvalId: id }, () => Reflect.apply(Reflect.get(target, name), target, args));
+    const value = await within({ gate, approvalId: id, signal: lifetime.signal }, () =>
+      Reflect.apply(Reflect.get(target, name), target, args),
+    );
     const promise = Promise.resolve(value);
     for (const type of types) typing.claim(promise, type);
     typing.settled(promise, value);

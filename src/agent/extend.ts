@@ -2,6 +2,7 @@
 import type { Agent } from "./agent.ts";
 import type { HostOf } from "./host.ts";
 
+export { asTools } from "./as-tools.ts";
 export { runConfined } from "./call/confined.ts";
 export type { CallInfo } from "./call/info.ts";
 export type { Job } from "./call/job.ts";
@@ -16,6 +17,7 @@ export { type Instrumentation, instrument } from "./instrument.ts";
 export { type PendingApproval, pendingApprovals, resume } from "./later.ts";
 export { type AgentOptions, type CallOptions, withOptions } from "./options.ts";
 export { type RestoreOptions, restore } from "./restore.ts";
+export type { MethodTool } from "./served.ts";
 export type { Decision } from "./session/approvals.ts";
 export { type Attachment, attach, type Declared, type Turn } from "./session/attachments.ts";
 export { withUndo } from "./undo.ts";

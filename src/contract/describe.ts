@@ -99,8 +99,12 @@ export class DescribedClass implements ClassContract {
   }
 
   typing(membersOf: MembersOf): Typing {
+    return new Typing(membersOf, this.shapes());
+  }
+
+  shapes(): CallShapes {
     const found = this.#layers.find(({ agent }) => agent.calls.length > 0) ?? (this.#layers[0] as Found);
-    return new Typing(membersOf, this.call(found, found.agent.calls[0] ?? noCall).shapes);
+    return this.call(found, found.agent.calls[0] ?? noCall).shapes;
   }
 
   fieldsOf(instance: object): readonly FieldFacts[] | undefined {

@@ -3,7 +3,7 @@ import type { FieldFacts } from "./fields.ts";
 import type { LiveAgent } from "./load.ts";
 import { frames, keyOf } from "./site.ts";
 import { dropsFrames, noteCallers, notedCaller } from "./tail-calls.ts";
-import type { CallContract, ClassContract } from "./types.ts";
+import type { CallContract, CallShapes, ClassContract } from "./types.ts";
 import type { Typing } from "./typing/typing.ts";
 
 export type { FieldFacts } from "./fields.ts";
@@ -13,6 +13,7 @@ export type { CallContract, Checked, ClassContract, ResultType } from "./types.t
 export interface LoadedClass extends ClassContract {
   /** Types for what the agent holds, for work outside its calls. */
   typing(membersOf: MembersOf): Typing;
+  shapes(): CallShapes;
   /** The fields of an instance of one of the project's classes. Undefined for any other object, and in old built contracts. */
   fieldsOf(instance: object): readonly FieldFacts[] | undefined;
   /** What the source calls the class of such an instance. */

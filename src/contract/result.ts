@@ -53,8 +53,8 @@ export function resultOf(
   };
 }
 
-function declaredType(
-  { result, limits }: DeclaredCall,
+export function declaredType(
+  { result, limits }: Pick<DeclaredCall, "result" | "limits">,
   where: string,
   context: ValidatorContext,
   nameOf: (definition: Definition) => string,

@@ -7,6 +7,7 @@ export { type Edit, Files } from "./files/files.ts";
 export type { Hit } from "./files/search.ts";
 export { Library } from "./library/library.ts";
 export { type Mcp, mcp } from "./mcp/mcp.ts";
+export { mcpHandler, serveMcp } from "./mcp/serve-tools.ts";
 export { Plan } from "./plan/plan.ts";
 export type { Brief, Progress, Step } from "./plan/types.ts";
 export { type CheckProgress, type Proof, prove } from "./proof/prove.ts";

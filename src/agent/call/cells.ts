@@ -162,6 +162,7 @@ export class Cells {
   }
 
   async close(): Promise<void> {
+    this.#invocations.close();
     await this.#call.jobs.stop();
     await fixComputedBlocks(this.#call);
     // Only a call that failed can go on later, and needs its variables as they are now.

@@ -7,8 +7,10 @@ import { preview } from "../../values/preview.ts";
 import { isBarePromise, isObject, reachable } from "../../values/walk.ts";
 import { previewArgs } from "../control/approval.ts";
 import { type CellFrame, type Invocation, within } from "../control/frame.ts";
+import { aroundSteps, isGenerator, resumeHere } from "../control/generators.ts";
 import { checkMethods, guardReachable, watchMethods } from "../control/intercept.ts";
 import { compose, wraps } from "../control/middleware.ts";
+import { sealStrayTool } from "../session/tools.ts";
 import type { Call } from "./call.ts";
 
 /** A loop over a million rows may invoke a method for each. Middleware sees them all, and the log only these first. */
@@ -23,6 +25,8 @@ export class Invocations {
   readonly #checkedClasses = new Set<object>();
   /** The synchronous methods that the model has been told to await. */
   readonly #madeAsync = new Set<string>();
+  /** What ends each logged invocation of a generator that is not done. */
+  readonly #iterations = new Set<() => void>();
 
   constructor(call: Call) {
     this.#call = call;
@@ -48,7 +52,7 @@ export class Invocations {
       const isLogged = ++count <= loggedPerCell;
       const typed = isInline ? this.#checked(invocation) : isLogged ? this.#typed(invocation) : undefined;
       const method = (): unknown => {
-        const result = within({ inMethod: invocation }, run);
+        const result = asMethod(invocation, run);
         return typed ? typed(result) : result;
       };
       if (!hasMiddleware && !isLogged && !confirms) return method();
@@ -60,9 +64,9 @@ export class Invocations {
     const check: CellFrame["check"] = (invocation, run) => {
       if (log.isClosed) return run();
       const typed = this.#checked(invocation);
-      return typed(within({ inMethod: invocation }, run));
+      return typed(asMethod(invocation, run));
     };
-    return { id: cellId, invoke, ...(isInline && { check }) };
+    return { id: cellId, typing: this.#call.typing, invoke, ...(isInline && { check }) };
   }
 
   /** A package's own code calls its client's methods too, with arguments that may hold its key. */
@@ -106,6 +110,7 @@ export class Invocations {
   #checkReachable(roots: unknown[]): void {
     const { typing, place } = this.#call;
     for (const object of reachable(roots)) {
+      sealStrayTool(object);
       const form = typing.classOf(object);
       if (!form || form.package || this.#checkedClasses.has(form)) continue;
       this.#checkedClasses.add(form);
@@ -134,7 +139,40 @@ export class Invocations {
     } catch (error) {
       threw(error);
     }
+    if (start && isGenerator(result)) return this.#untilIterated(result, start, threw);
     return isBarePromise(result) ? result.then(returned, threw) : returned(result);
+  }
+
+  /** A generator has done nothing when its method returns, so the invocation lasts as long as it is iterated. */
+  #untilIterated(generator: object, start: number, threw: (error: unknown) => never): object {
+    let count = 0;
+    const end = (): void => {
+      const result = `yielded ${count} ${count === 1 ? "value" : "values"}`;
+      if (this.#iterations.delete(end)) this.#call.log.emit({ type: "invoke.end", start, result });
+    };
+    const stepped = (step: IteratorResult<unknown>): unknown => {
+      if (step.done) end();
+      else count++;
+      return step;
+    };
+    const failed = (error: unknown): never => {
+      if (this.#iterations.delete(end)) threw(error);
+      throw error;
+    };
+    this.#iterations.add(end);
+    return aroundSteps(generator, (step) => {
+      try {
+        const next = step();
+        return "then" in next ? next.then(stepped, failed) : stepped(next);
+      } catch (error) {
+        return failed(error);
+      }
+    });
+  }
+
+  /** Ends the invocations of generators that no cell ran to their end. */
+  close(): void {
+    for (const end of this.#iterations) end();
   }
 
   /** A synchronous method stays synchronous for the cell, unless a middleware awaits before it calls `next`. */
@@ -170,6 +208,12 @@ export class Invocations {
     if ("error" in outcome) throw outcome.error;
     return outcome.value;
   }
+}
+
+/** Runs a method as the developer's code, and so too the body of a generator that it gives. */
+function asMethod(invocation: Invocation, run: () => unknown): unknown {
+  const result = within({ inMethod: invocation }, run);
+  return isGenerator(result) ? resumeHere(result, { inMethod: invocation }) : result;
 }
 
 function lateMiddleware(method: string): LacunaError {

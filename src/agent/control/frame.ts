@@ -1,6 +1,6 @@
 // What running code knows of where it stands. It follows the code through awaits, timers and callbacks.
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { Member } from "../../values/declared.ts";
+import type { Member, MembersOf } from "../../values/declared.ts";
 
 export interface Invocation {
   target: object;
@@ -11,6 +11,8 @@ export interface Invocation {
 /** The cell that the running code is part of, or was invoked by. */
 export interface CellFrame {
   readonly id: string;
+  /** What the cell may see of objects. One that is trusted shows whole. */
+  readonly typing: { membersOf: MembersOf; trust(object: object): void };
   /** Runs a method that the cell's own code invokes. */
   invoke(invocation: Invocation, member: Member, run: () => unknown): unknown;
   /** Runs any other method of the developer's that an inline cell invokes. Confined cells have the membrane for this. */

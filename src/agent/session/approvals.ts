@@ -1,13 +1,14 @@
 // How a session records approvals, and finds the invocation and the call of one that was put off.
 import type { ApprovalOrigin, ApprovalStatus, EventOf, Kept, NewEvent } from "../../log/events.ts";
 import type { ApprovalRecord } from "../../log/ledger.ts";
+import { dataOf } from "../../values/data.ts";
 import type { MembersOf } from "../../values/declared.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { fingerprint } from "../../values/fingerprint.ts";
 import { type ApprovalLog, previewArgs, wholeArgs } from "../control/approval.ts";
 import type { Invocation } from "../control/frame.ts";
 import type { Limits } from "../control/limits.ts";
-import { dataOf, fitOf, typingFor } from "./arguments.ts";
+import { fitOf, typingFor } from "./arguments.ts";
 import { isService } from "./fields.ts";
 import { bringBack, keep } from "./kept.ts";
 import { placeAt, withSubagents } from "./place.ts";

@@ -1,51 +1,12 @@
-// The arguments of an approval that waits: as data for the approver, and against the method as it is by then.
+// The arguments of an approval that waits, against the method as it is by then.
 import { Checks, explore, Refusal } from "../../contract/typing/checks.ts";
 import { Typing } from "../../contract/typing/typing.ts";
 import type { EventOf } from "../../log/events.ts";
-import type { MembersOf } from "../../values/declared.ts";
 import { fingerprint } from "../../values/fingerprint.ts";
-import type { Image } from "../../values/media.ts";
-import type { Json } from "../../values/message.ts";
-import { preview } from "../../values/preview.ts";
-import { apparentKindOf, bytesOf, isObject, visibleEntries } from "../../values/walk.ts";
 import type { Invocation } from "../control/frame.ts";
 import { type Fields, isService } from "./fields.ts";
 
 type Fit = EventOf<"approval.pending">["fit"];
-
-/** What the model may see of a value, as JSON. */
-export function dataOf(value: unknown, membersOf: MembersOf, above: readonly object[] = []): Json {
-  if (value === undefined || value === null) return null;
-  if (typeof value === "string" || typeof value === "boolean" || Number.isFinite(value)) return value as Json;
-  if (!isObject(value)) return String(value);
-  if (above.includes(value)) return "[Circular]";
-  const inner = (key: string | number | undefined, held: unknown): Json => {
-    membersOf.follow?.(value, key, held);
-    return dataOf(held, membersOf, [...above, value]);
-  };
-  switch (apparentKindOf(value)) {
-    case "array":
-    case "set":
-      return Array.from(value as Iterable<unknown>, (item, at) => inner(at, item));
-    case "map":
-      return Array.from(value as Map<unknown, unknown>, ([key, item], at) => [inner(undefined, key), inner(at, item)]);
-    case "date":
-    case "url":
-      return (value as Date | URL).toJSON();
-    case "bytes":
-    case "buffer":
-      return Buffer.from(bytesOf(value)).toString("base64");
-    case "image":
-      return Buffer.from((value as Image).bytes).toString("base64");
-    case "object":
-    case "instance": {
-      const entries = visibleEntries(value, membersOf).filter(([, held]) => held !== undefined);
-      return Object.fromEntries(entries.map(([key, held]) => [key, inner(key, held)]));
-    }
-    default:
-      return preview(value, { membersOf });
-  }
-}
 
 /** Types for an invocation outside any call. Every process comes to the same ones, until the source changes. */
 export function typingFor(fields: Fields, { target }: Invocation): Typing {

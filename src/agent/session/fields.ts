@@ -2,9 +2,12 @@ import type { FieldFacts } from "../../contract/fields.ts";
 import { type LoadedClass, loadClassContract } from "../../contract/index.ts";
 import type { Typing } from "../../contract/typing/typing.ts";
 import type { Member, MembersOf } from "../../values/declared.ts";
+import { LacunaError } from "../../values/errors.ts";
+import { isTool } from "../../values/tools.ts";
 import { visibleEntries } from "../../values/walk.ts";
 import { Attachments, type Declared, isAttachable } from "./attachments.ts";
 import { Blocks } from "./blocks.ts";
+import { isToolRecord, Tools } from "./tools.ts";
 
 const ofAgents = new WeakMap<object, Fields>();
 
@@ -55,11 +58,17 @@ export class Fields {
 
   /** All own data properties, hidden ones too. No getter runs. */
   all(): [string, unknown][] {
+    this.#adoptTools();
     return Object.keys(this.agent).map((name) => [name, Object.getOwnPropertyDescriptor(this.agent, name)?.value]);
   }
 
   visible(): [string, unknown][] {
     return visibleEntries(this.agent, this.membersOf);
+  }
+
+  #adoptTools(): void {
+    for (const [name, value] of this.visible())
+      if (isToolRecord(value)) Reflect.defineProperty(this.agent, name, { value: new Tools(value) });
   }
 
   /** The visible field that holds `value`. */
@@ -81,6 +90,7 @@ export class Fields {
 
   useContract(contract: LoadedClass | undefined): void {
     this.#contract = contract;
+    this.#adoptTools();
   }
 
   /** For work that comes before the agent's first call, which would read the contract. */
@@ -95,6 +105,13 @@ export class Fields {
 
   /** Asks the objects on visible fields for their run-time members, and gives each such field's type. */
   async declareMembers(): Promise<Record<string, string>> {
+    this.#adoptTools();
+    const [lone] = this.visible().find(([, value]) => isTool(value)) ?? [];
+    if (lone)
+      throw new LacunaError(
+        "invalid",
+        `The field ${lone} is one AI SDK tool. Put it in a record: tools = { ${lone} }.`,
+      );
     const types = await Promise.all(
       this.visible().map(async ([field, value]): Promise<[string, string][]> => {
         const declared = await this.attachments.of(field, value)?.declare?.();

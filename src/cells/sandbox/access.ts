@@ -4,6 +4,7 @@ import { Checks } from "../../contract/typing/checks.ts";
 import type { Type } from "../../contract/typing/type.ts";
 import { Typing } from "../../contract/typing/typing.ts";
 import type { Member, MembersOf } from "../../values/declared.ts";
+import { isTool } from "../../values/tools.ts";
 import { apparentKindOf, isPlain, own } from "../../values/walk.ts";
 import type { Scope } from "../executor.ts";
 import { isOfCell } from "../leftovers.ts";
@@ -249,6 +250,7 @@ export class Access {
   #isPackages(object: object, key: string): boolean {
     return (
       this.isLent(object) &&
+      !isTool(object) &&
       !this.#member(object, key) &&
       !(Array.isArray(object) && (key === "length" || isIndex(key)))
     );

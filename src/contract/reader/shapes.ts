@@ -33,6 +33,7 @@ import { Lookup } from "./lookup.ts";
 import { objectOf } from "./members.ts";
 import { className, declarationDoc, declaredIn, fingerprintOf, isClass, partsOf, platformFile } from "./syntax.ts";
 import { templateOf } from "./templates.ts";
+import { toolShape } from "./tools.ts";
 
 const primitives: [TypeFlags, Primitive][] = [
   [TypeFlags.Any, "any"],
@@ -207,7 +208,11 @@ export class ShapeReader {
   }
 
   async #fill({ definition, type, hint, alias }: Unread): Promise<void> {
-    const symbol = await type.getSymbol();
+    const [symbol, tool] = await Promise.all([type.getSymbol(), !definition.class && toolShape(this, type)]);
+    if (tool) {
+      definition.type = tool;
+      return;
+    }
     const named = symbol?.name === definition.name && symbol.flags & SymbolFlags.Interface;
     const isObject = definition.class || (named && !(await this.#builtin(type, hint))) || (await this.#isRecord(type));
     const read = (inner: Hint): Promise<Shape> =>

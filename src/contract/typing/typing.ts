@@ -1,5 +1,6 @@
 import { types } from "node:util";
 import type { Member, MembersOf } from "../../values/declared.ts";
+import { isTool } from "../../values/tools.ts";
 import { isObject, isPlain } from "../../values/walk.ts";
 import type { Shape } from "../shape.ts";
 import type { CallShapes } from "../types.ts";
@@ -148,6 +149,8 @@ export class Typing {
   }
 
   #membersOf(object: object): readonly Member[] | undefined {
+    // An AI SDK tool is reached only as a method, which checks its input.
+    if (isTool(object)) return [];
     if (!this.#claims.has(object) && !this.#made.has(object)) this.#inherit(object);
     const claims = this.#claims.get(object);
     const lent = claims?.members ? undefined : this.#lent.get(object);

@@ -89,18 +89,33 @@ export async function serveHttp(server: McpServer, request: IncomingMessage, res
   if (request.method !== "POST") return void response.writeHead(405, { allow: "POST" }).end();
   const gone = new AbortController();
   response.on("close", () => response.writableEnded || gone.abort());
+  const { status, body } = await answerTo(server, await textOf(request.setEncoding("utf8")), gone.signal);
+  if (body) send(status, body);
+  else response.writeHead(status).end();
+}
+
+/** Keeps no more than is needed to tell that it is too much. */
+export async function textOf(pieces: AsyncIterable<string>): Promise<string> {
   let text = "";
-  for await (const piece of request.setEncoding("utf8")) if (text.length <= mostChars) text += piece;
-  if (text.length > mostChars) return send(413, refusal(null, codes.request, "The request is too large."));
+  for await (const piece of pieces) if (text.length <= mostChars) text += piece;
+  return text;
+}
+
+/** The answer to a request's body or a line of input, with its status over HTTP. */
+export async function answerTo(
+  server: McpServer,
+  text: string,
+  signal: AbortSignal,
+): Promise<{ status: number; body?: object }> {
+  if (text.length > mostChars) return { status: 413, body: refusal(null, codes.request, "The request is too large.") };
   let message: unknown;
   try {
     message = JSON.parse(text);
   } catch {
-    return send(400, refusal(null, codes.parse, "The request is not JSON."));
+    return { status: 400, body: refusal(null, codes.parse, "The request is not JSON.") };
   }
   // The revision of March 2025 allows a list of messages.
-  const all = await Promise.all([message].flat().map((one) => server(one, gone.signal)));
+  const all = await Promise.all([message].flat().map((one) => server(one, signal)));
   const answers = all.filter((answer) => answer !== undefined);
-  if (answers[0]) send(200, Array.isArray(message) ? answers : answers[0]);
-  else response.writeHead(202).end();
+  return answers[0] ? { status: 200, body: Array.isArray(message) ? answers : answers[0] } : { status: 202 };
 }

@@ -1,6 +1,7 @@
 import { context, propagation, trace } from "@opentelemetry/api";
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-node";
 import * as conventions from "@opentelemetry/semantic-conventions/incubating";
+import { Agent } from "lacuna";
 import { scripted } from "lacuna/testing";
 import { startTracing } from "lacuna/trace";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -117,3 +118,49 @@ test("the user's middleware still runs once, and a span holds what it let throug
   expect(everything()).toContain("Censored.");
   expect(everything()).not.toContain("refund(order: string)");
 });
+
+class Labels extends Agent {
+  /** Label it. */
+  label(item: string): Promise<string> {
+    return this.predict({ item });
+  }
+
+  async *each(): AsyncGenerator<string> {
+    yield await this.label("a");
+    yield await this.label("b");
+  }
+
+  *numbers(): Generator<number> {
+    trace.getTracer("own").startSpan("counting").end();
+    yield 1;
+    throw new Error("Out of numbers.");
+  }
+
+  /** Go. */
+  go(): Promise<number> {
+    return this.act();
+  }
+}
+
+test.each([undefined, false])(
+  "a generator's span lasts while it is iterated, over its work (sandbox: %s)",
+  async (sandbox) => {
+    const { lineage, named, spans } = traced();
+    const model = scripted(
+      "const labels = this.each(); await labels.next()",
+      { value: "x" },
+      "for await (const _ of labels); try { [...this.numbers()] } catch {} this.each(); finish(1)",
+      { value: "y" },
+    );
+    await new Labels({ model, sandbox }).go();
+    const [each, unstarted] = named("execute_tool each");
+    const calls = named("invoke_agent").filter((span) => span.parentSpanContext);
+    expect(calls.map((span) => lineage(span).at(-2))).toEqual([each, each]);
+    expect(spans().indexOf(each)).toBeGreaterThan(spans().indexOf(calls[1]));
+    expect(lineage(named("counting")[0]).at(-2)?.name).toBe("execute_tool numbers");
+    const failures = [each, unstarted, ...named("execute_tool numbers")].map(
+      ({ attributes }) => attributes["error.type"],
+    );
+    expect(failures).toEqual([undefined, undefined, "error"]);
+  },
+);
