@@ -15,7 +15,7 @@ test("each ts block that is not marked as a fragment type-checks against the bui
   const dir = tempDir();
   mkdirSync(join(dir, "node_modules"));
   symlinkSync(root, join(dir, "node_modules/lacuna"));
-  for (const name of ["@types", "@ai-sdk", "@opentelemetry", "stripe", "zod", "vitest"]) {
+  for (const name of ["@types", "@ai-sdk", "ai", "@opentelemetry", "stripe", "zod", "vitest"]) {
     symlinkSync(join(root, "node_modules", name), join(dir, "node_modules", name));
   }
   const blocks = pages.flatMap(({ path, text }) =>

@@ -4,6 +4,8 @@ import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:f
 import { createServer } from "node:net";
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import { Script } from "node:vm";
+import { scriptOf } from "../src/values/realm.ts";
 import { build } from "esbuild";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { serve } from "./support/eval.ts";
@@ -159,6 +161,16 @@ describe.skipIf(!toolchains)("CommonJS", () => {
       numPassedTests: 1,
     });
   });
+});
+
+test("each module that an entry point can load keeps to what the loader for Jest understands", () => {
+  const dist = fileURLToPath(new URL("../dist/", import.meta.url));
+  const files = readdirSync(dist, { recursive: true, encoding: "utf8" });
+  for (const file of files.filter((name) => name.endsWith(".js") && !/^(cli|viewer)\b/.test(name))) {
+    const source = readFileSync(dist + file, "utf8");
+    expect(/^export (let|var)\b/m.test(source), file).toBe(false);
+    expect(() => new Script(scriptOf(source)), file).not.toThrow();
+  }
 });
 
 test.skipIf(!toolchains)("Cloudflare Workers: a worker starts, and making an agent is unsupported", async () => {

@@ -45,6 +45,10 @@ function claimException(error: unknown, origin: unknown): boolean {
  * still hear them, and its mere presence would stop Node from crashing on the host's errors. So `emit` is wrapped.
  */
 export function catchUnhandled(): void {
+  if ("bun" in process.versions) {
+    listenInBun();
+    return;
+  }
   const target = process as unknown as { emit: Emit };
   if (target.emit === installed) return;
   const emit = target.emit;
@@ -58,4 +62,20 @@ export function catchUnhandled(): void {
     return emit.call(this, event, ...args);
   };
   target.emit = installed;
+}
+
+let isListening = false;
+
+/** Bun calls its listeners without `emit`. Where these are the only ones, the host's own errors end it as before. */
+function listenInBun(): void {
+  if (isListening) return;
+  isListening = true;
+  for (const event of ["unhandledRejection", "uncaughtException"]) {
+    process.on(event, (error: unknown) => {
+      if (claim(error, event === "unhandledRejection") || process.listenerCount(event) > 1) return;
+      if (event === "unhandledRejection" && process.listenerCount("uncaughtException") > 1) throw error;
+      console.error(error);
+      process.exit(1);
+    });
+  }
 }

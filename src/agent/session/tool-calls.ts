@@ -40,6 +40,7 @@ function partOf(part: Record<string, string>): unknown {
 
 function parameterOf(json: JsonSchema): string {
   const isOptional = json.type === "object" && !(Array.isArray(json.required) && json.required.length > 0);
+  if (json.additionalProperties === false && Object.keys(json.properties ?? {}).length === 0) return "input?: {}";
   return `input${isOptional || Object.keys(json).length === 0 ? "?" : ""}: ${schemaText(json)}`;
 }
 
@@ -52,7 +53,7 @@ export async function describeTools(
       const parameter = parameterOf((await inputOf(tool)).json);
       const description = typeof tool.description === "string" ? tool.description.trim() : "";
       const remark = tool.toModelOutput ? " It gives a digest of its declared result." : "";
-      const doc = comment(description + remark, {}, tool.needsApproval === true);
+      const doc = comment((description + remark).trim(), {}, tool.needsApproval === true);
       const brief = `${name}: ${head(description.split(/(?<=\.)\s|\n/)[0] ?? "", 120)}`;
       return { name, parameter, brief, full: `${doc && `${doc}\n`}${keyText(name)}(${parameter})` };
     }),

@@ -362,6 +362,9 @@ export class ShapeReader {
     // The origin keeps `Kind | undefined` from dissolving into the members of Kind.
     const origin = await type.getOrigin();
     const members = await (origin?.isUnionType() ? origin : type).getTypes();
+    // A tool's type is a union of intersections, which has lost its name in a `ToolSet` or from `dynamicTool`.
+    const tool = members.every((member) => member.isIntersectionType()) && (await toolShape(this, type));
+    if (tool) return tool;
     const shapes = await Promise.all(members.map((member) => this.shape(member, hint)));
     const isFlag = (shape: Shape): boolean => shape.kind === "literal" && typeof shape.value === "boolean";
     const of =
