@@ -5,9 +5,9 @@ import { createServer } from "node:net";
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Script } from "node:vm";
-import { scriptOf } from "../src/values/realm.ts";
 import { build } from "esbuild";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { scriptOf } from "../src/values/realm.ts";
 import { serve } from "./support/eval.ts";
 import { tempDir } from "./support/temp.ts";
 import { bin, packedProject, quietEnv, run, toolchains } from "./support/toolchains.ts";
@@ -19,6 +19,9 @@ const exercised = {
   told: ["support agent", "night shift", "Count the words", "at most 5, got 9"],
   cells: [2.5, 2.5],
   restored: [7, 0, '"refunded 5"'],
+  quotesTheLine: true,
+  shell: "a\nb\n30000\n",
+  input: "é",
   fromProvider: 7,
   error: "limit",
 };

@@ -1,6 +1,7 @@
 import { performance } from "node:perf_hooks";
 import { setImmediate } from "node:timers";
 import { promiseHooks } from "node:v8";
+import { isBun } from "../values/bun.ts";
 
 /** Guards count this down, and look at the clock only once it is below zero. It is below zero between stretches. */
 export interface Meter {
@@ -87,7 +88,8 @@ function isSpinning(account: Account): boolean {
 
 /** A callback does not say when it returns, so a stretch also ends at the next edge of a promise job. */
 function watch(): void {
-  if (!isWatching) {
+  // Bun has no such hooks. There it ends after the jobs that are already queued, whose time the cell then pays for.
+  if (!isWatching && !isBun) {
     const edge = (isStart: boolean) => (): void => {
       inPromiseJob = isStart;
       rest();

@@ -1,4 +1,5 @@
 import { types } from "node:util";
+import { isBun } from "../values/bun.ts";
 import type { MembersOf } from "../values/declared.ts";
 import { preview } from "../values/preview.ts";
 import { clip } from "../values/text.ts";
@@ -41,7 +42,8 @@ function stackOf(error: unknown): string {
 /** The frames of an error's stack that are in cells, innermost first. */
 function cellFrames(error: unknown): { file: string; line: number }[] {
   const frames = stackOf(error).matchAll(/^ +at .*?(lacuna-cell-\d+):(\d+):\d+\)?$/gm);
-  return Array.from(frames, ([, file = "", line]) => ({ file, line: Number(line) }));
+  // Bun counts the line of a compiled function's parameters too.
+  return Array.from(frames, ([, file = "", line]) => ({ file, line: Number(line) - (isBun ? 1 : 0) }));
 }
 
 export function isMadeInCell(error: unknown): boolean {

@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { isBun } from "../values/bun.ts";
 import { headline, isMadeInCell } from "./explain.ts";
 
 /** Thrown through a cell's code to stop it. The guards in `catch` and `finally` throw it on. */
@@ -45,7 +46,7 @@ function claimException(error: unknown, origin: unknown): boolean {
  * still hear them, and its mere presence would stop Node from crashing on the host's errors. So `emit` is wrapped.
  */
 export function catchUnhandled(): void {
-  if ("bun" in process.versions) {
+  if (isBun) {
     listenInBun();
     return;
   }

@@ -1,8 +1,9 @@
+import { isBun } from "../values/bun.ts";
 import type { MembersOf } from "../values/declared.ts";
 import type { FieldFacts } from "./fields.ts";
 import type { LiveAgent } from "./load.ts";
 import { frames, keyOf } from "./site.ts";
-import { dropsFrames, noteCallers, notedCaller } from "./tail-calls.ts";
+import { noteCallers, notedCaller } from "./tail-calls.ts";
 import type { CallContract, CallShapes, ClassContract } from "./types.ts";
 import type { Typing } from "./typing/typing.ts";
 
@@ -27,7 +28,7 @@ export function prepare(agent: object): void {
   const prototype: object = Object.getPrototypeOf(agent);
   if (!classes.has(prototype))
     classes.set(prototype, { prototype, construction: frames(prepare, 32), calls: new Map() });
-  if (dropsFrames) noteCallers(agent);
+  if (isBun) noteCallers(agent);
 }
 
 /** The contract of the method that called `act` or `predict`. Call it directly from their bodies. */
@@ -35,9 +36,9 @@ export function contractOf(agent: object, kind: "act" | "predict"): Promise<Call
   const prototype: object = Object.getPrototypeOf(agent);
   const live: LiveAgent = classes.get(prototype) ?? { prototype, construction: [], calls: new Map() };
   classes.set(prototype, live);
-  let frame = dropsFrames ? notedCaller() : frames(contractOf, 2)[1];
+  let frame = isBun ? notedCaller() : frames(contractOf, 2)[1];
   // A subclass may wrap `act` itself, and then the call is its caller's.
-  if (!dropsFrames && frame?.getFunctionName() === kind)
+  if (!isBun && frame?.getFunctionName() === kind)
     frame = frames(contractOf, 10).find((outer) => outer.getFunctionName() !== kind);
   const key = keyOf(frame);
   live.forgetIfEdited?.();

@@ -2,8 +2,6 @@
 // still is while `this.act` is read.
 import { frames } from "./site.ts";
 
-export const dropsFrames: boolean = "bun" in process.versions;
-
 let caller: NodeJS.CallSite | undefined;
 
 /** Where the `act` or `predict` that is now being called was read from its agent. */

@@ -77,7 +77,10 @@ export function supervisorMain(load: NodeJS.Require): void {
   function reader(pipe: Pipe | undefined): Readable | undefined {
     if (!pipe) return undefined;
     fs.closeSync(pipe.write);
-    return new Socket({ fd: pipe.read, writable: false });
+    if (!process.versions.bun) return new Socket({ fd: pipe.read, writable: false });
+    // Bun's sockets cannot read a pipe.
+    const { Readable }: typeof import("node:stream") = load("node:stream");
+    return Readable.fromWeb(load("bun").file(pipe.read).stream()).on("close", () => fs.close(pipe.read, () => {}));
   }
 
   function watch(id: number, child: ChildProcess, streams: Streams): void {
@@ -141,7 +144,7 @@ export function supervisorMain(load: NodeJS.Require): void {
     else if (order.type === "kill") signalGroup(id, order.signal);
     else if (order.type === "more") streams?.[order.stream].resume();
     else if (order.data === null) streams?.stdin.end();
-    else streams?.stdin.write(order.data, "base64", () => report({ id, type: "more" }));
+    else streams?.stdin.write(Buffer.from(order.data, "base64"), () => report({ id, type: "more" }));
   }
 
   // Under another name, it survives a command that ends every process called node.

@@ -45,7 +45,8 @@ export function scriptOf(source: string): string {
       text.update(node.start, node.start + "export default".length, "const __default =").appendLeft(node.end, ";");
     } else if (node.type === "ExportNamedDeclaration") {
       const { declaration, source: from, specifiers } = node;
-      const declared = declaration?.type === "VariableDeclaration" ? declaration.declarations : [declaration ?? []].flat();
+      const declared =
+        declaration?.type === "VariableDeclaration" ? declaration.declarations : [declaration ?? []].flat();
       exported.push(...declared.map(({ id }) => nameOf(id)));
       for (const one of specifiers)
         exported.push(`${nameOf(one.exported)}: ${from ? `${needed(from)}.` : ""}${nameOf(one.local)}`);

@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import { types } from "node:util";
 import { isLibrary } from "../../contract/files.ts";
 import { exportsOf, loadedModules } from "../../contract/loaded.ts";
+import { isBun } from "../../values/bun.ts";
 import { ancestors, isObject, own } from "../../values/walk.ts";
 
 const mostFunctions = 2000;
@@ -18,7 +19,7 @@ interface Scope {
 
 /** The prototypes of the classes that pass `isIt`, among the variables that the code of these objects' classes can reach. */
 export function findClass(isIt: Test, holders: readonly object[], isOwn: Test): object[] {
-  if ("bun" in process.versions) return exportedClasses().filter(isOwn).filter(isIt);
+  if (isBun) return exportedClasses().filter(isOwn).filter(isIt);
   const makers = holders
     .flatMap(ancestors)
     .filter(isOwn)
