@@ -1,6 +1,6 @@
 // Daytona's own SDK against a local stand-in. What every environment must do is in the conformance suite.
 import { once } from "node:events";
-import { symlinkSync, writeFileSync } from "node:fs";
+import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -8,6 +8,8 @@ import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { findProgram } from "../src/environment/host.ts";
 import { type DaytonaOptions, daytona } from "../src/environment/index.ts";
 import { taskFolder, upper } from "../src/eval/benchmarks/harbor/fixtures/tasks.ts";
+import { startPlainChat } from "../src/eval/harnesses/external/fixtures/plain-chat.ts";
+import { attempt } from "../src/eval/harnesses/external/fixtures/task.ts";
 import { answering, dataFolder, expectOracleAndNop, runBenchmark } from "./support/benchmarks.ts";
 import { startDaytona } from "./support/daytona.ts";
 import { tempDir } from "./support/temp.ts";
@@ -32,6 +34,18 @@ describe.skipIf(!process.env.LACUNA_TEST_DAYTONA)("Daytona", () => {
     const asked = { memory: 2, networkBlockAll: true, autoStopInterval: 15, autoDeleteInterval: 0 };
     expect(service.boxes).toMatchObject([{ asked }, { asked }]);
     expect(service.living()).toBe(0);
+  });
+
+  test("an outside harness in it reaches its model through the gateway", async () => {
+    const server = await startPlainChat(() => ({ text: "Hello" }));
+    for (const [name, value] of Object.entries(server.env)) vi.stubEnv(name, value);
+    const program = new URL("../src/eval/harnesses/external/fixtures/ask.mjs", import.meta.url);
+    const tools = [{ name: "look", description: "", parameters: {}, run: () => "blue" }];
+    const result = await attempt(
+      { harness: "command", environment: "daytona", harnessOptions: { command: "node ask.mjs" }, model: server.model },
+      { files: { "ask.mjs": readFileSync(program) }, tools },
+    );
+    expect(result).toMatchObject({ answer: expect.stringMatching(/^Hello blue/) });
   });
 
   test("an outage while a program is graded leaves it unscored", async () => {
