@@ -126,10 +126,11 @@ export const remarks = {
     "Note: this finish is the cell's own, and does not end the task. Run delete globalThis.finish to get the real one.",
   notTheField: (name: string): string => `Note: ${name} = … set a variable. The field is this.${name}.`,
   notFinished: (name: string): string => `Note: the task goes on until a cell calls finish(${name}).`,
-  notAnswered: "Note: only you see this output. If it settles the task, now give the result as a plain reply.",
+  notAnswered:
+    "Note: the cell has run, and only you see its output. If that settles the task, now state the result in a plain reply, without code.",
   asText: "Note: if this was your answer, and not code to run, send it as a plain reply.",
-  repeated: ({ text: type, takesText }: { text: string; takesText: boolean }): string =>
-    `Note: nothing new came of this. Do something else, or end with ${takesText ? "a plain reply" : `finish(${type === "void" ? "" : "value"})`} or fail(reason). To repeat or wait, loop inside one cell.`,
+  repeated: ({ text, takesText }: { text: string; takesText: boolean }): string =>
+    `Note: nothing new came of this. Do something else, or ${takesText ? "state the result in a plain reply, without code" : `call finish(${text === "void" ? "" : "result"})`}.`,
 };
 
 export const summaryRole = `You condense the record of an agent's work so that it can go on without that record. Keep what the user asked for, what was done and found, exact names and numbers that are still needed, variables and what they hold, what failed, and what remains. Write only the summary.`;

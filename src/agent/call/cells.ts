@@ -127,13 +127,10 @@ export class Cells {
     const result = status === "finished" ? this.#result : undefined;
     if (!result) await this.#variables.save();
     log.saveFields();
-    const fields = place.fields
-      .visible()
-      .map(([name]) => name)
-      .filter((name) => !variables.includes(name));
+    const fields = place.fields.visible().map(([name]) => name);
     const output = lines(
       report.output || notes.noOutput,
-      ...(await remarksOn(code, report, { fields, takesText: task.result.takesText })),
+      ...(await remarksOn(code, report, { fields, variables, takesText: task.result.takesText })),
       ...this.progress.note(code, report),
     );
     const failure = status === "finished" ? this.#failure.reason : undefined;

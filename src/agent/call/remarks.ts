@@ -2,8 +2,10 @@ import { remarks } from "../../prompt/wording.ts";
 import type { CellReport } from "../control/middleware.ts";
 
 interface Setting {
-  /** The agent's writable fields that no variable hid before the cell. */
+  /** The agent's visible fields. */
   fields: readonly string[];
+  /** The variables that existed before the cell. */
+  variables: readonly string[];
   takesText: boolean;
 }
 
@@ -16,12 +18,16 @@ export async function remarksOn(code: string, { status, output }: CellReport, se
   if (!intent) return [];
   const { declared, defined, assigned, onlyDefines } = intent;
   const result = declared.find((name) => /^(result|answer)$/.test(name));
-  // A `result` that came from the agent is more often a step on the way.
-  const isFinal = result !== undefined && !onlyDefines && (!output || !intent.free.has("this"));
+  // A cell that uses nothing of the task's is a sum on the side, and not a look at the data.
+  const standsAlone = !["this", "doc", "ask", ...setting.variables].some((name) => intent.free.has(name));
+  const isAnswer = setting.takesText && standsAlone && declared.length > 0 && output !== "";
   return [
     ...(onlyDefines ? [remarks.neverCalled(defined), ...(setting.takesText ? [remarks.asText] : [])] : []),
     ...([...declared, ...assigned].includes("finish") ? [remarks.ownFinish] : []),
-    ...assigned.filter((name) => setting.fields.includes(name) && !declared.includes(name)).map(remarks.notTheField),
-    ...(isFinal ? [setting.takesText && output ? remarks.notAnswered : remarks.notFinished(result)] : []),
+    ...assigned
+      .filter((name) => setting.fields.includes(name) && ![...declared, ...setting.variables].includes(name))
+      .map(remarks.notTheField),
+    ...(isAnswer ? [remarks.notAnswered] : []),
+    ...(result && !isAnswer && !onlyDefines && (standsAlone || !output) ? [remarks.notFinished(result)] : []),
   ];
 }

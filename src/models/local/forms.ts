@@ -40,7 +40,7 @@ export function formOf(options: LanguageModelV3CallOptions): Form {
   if (tools.length === 0 || toolChoice?.type === "none") return plain;
   if (code && options.providerOptions?.lacuna?.takesText) {
     // A small model that has done the same sum twice would go on doing it, so it must answer now.
-    if (isRepeating(options)) return { ...plain, grammar: new Grammar().text("[^` \\n] [^\\x00]*") };
+    if (isRepeating(options)) return { ...plain, grammar: new Grammar().text("[^`/ \\n] [^\\x00]*") };
     return { instructions, ...textOrCodeForm(code.name) };
   }
   if (code) return { instructions, ...codeForm(code.name) };
