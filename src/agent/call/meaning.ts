@@ -52,15 +52,21 @@ function methodCall({ plan, place }: Call, name: string, args: Record<string, un
     return { code: `await this.${holders[0]}[${JSON.stringify(path.at(-1))}](${list([args])})`, isCertain: true };
   }
   if (!place.fields.membersOf(agent)?.some((member) => member.name === path[0])) return undefined;
-  const names = signature?.parameters.map((parameter) => parameter.name ?? "") ?? [];
-  const byName = signature && Object.keys(args).every((key) => names.includes(key));
-  const count = names.findLastIndex((key) => key in args) + 1;
-  const values = byName
-    ? names.slice(0, count).map((key) => args[key])
-    : names.length === 1
-      ? [args]
-      : Object.values(args);
-  return { code: `await this.${path.join(".")}(${list(values)})`, isCertain: byName === true };
+  const values = signature && argumentsFor(signature, args);
+  return {
+    code: `await this.${path.join(".")}(${list(values ?? Object.values(args))})`,
+    isCertain: values !== undefined,
+  };
+}
+
+/** A tool's arguments are the parameters by name, or else the members of the only parameter. */
+function argumentsFor({ parameters }: Signature, args: Record<string, unknown>): unknown[] | undefined {
+  const names = parameters.map(({ name }) => name ?? "");
+  if (Object.keys(args).every((key) => names.includes(key))) {
+    return names.slice(0, names.findLastIndex((key) => key in args) + 1).map((key) => args[key]);
+  }
+  const [only, ...others] = parameters;
+  return only && others.length === 0 && /^(object|ref)$/.test(resolved(only.type).kind) ? [args] : undefined;
 }
 
 function signatureAt(owner: Shape, path: readonly string[]): Signature | undefined {

@@ -92,9 +92,13 @@ test("spans follow the conventions, hold no content by default, and need no regi
 test("content is bounded, has the conventions' names, and holds no key", async () => {
   const { spans, named, everything } = traced({ content: true });
   vi.stubEnv("ACME_API_KEY", "sk-live-0123456789");
-  const model = scripted("this.refund(order)", ...Array(12).fill('console.log("x".repeat(9000))'), (request) => {
-    throw new Error(`Refused ${request.messages[0]!.text}`);
-  });
+  const model = scripted(
+    "this.refund(order)",
+    ...Array.from({ length: 12 }, (_, n) => `console.log("x".repeat(${9000 + n}))`),
+    (request) => {
+      throw new Error(`Refused ${request.messages[0]!.text}`);
+    },
+  );
   await expect(new Desk({ model, check: false }).handle("private sk-live-0123456789")).rejects.toThrow();
   expect(everything()).not.toContain("sk-live");
   expect(named("execute_tool refund")[0]!.status.message).toBe("No refund for private [redacted]");
