@@ -183,7 +183,7 @@ test.skipIf(!redis)(
     const model = servers.map(({ url }) => `compatible/mock@${url}#ITS_OWN`);
     const file = fileOf(
       "request.yaml",
-      `benchmark: ${grader}\nbenchmarkOptions: { size: 1 }\nharness: chat\nmodel:\n  - ${model.join("\n  - ")}\n`,
+      `benchmark: ${grader}\nbenchmarkOptions: { size: 1 }\nharness: tools\nmodel:\n  - ${model.join("\n  - ")}\n`,
     );
     const { Redis } = await import("ioredis");
     const client = new Redis(redis);

@@ -10,6 +10,7 @@ import type { Caps, DockerOptions, Environment, Mount, Process } from "./environ
 import { filesOver } from "./files.ts";
 import { type Defer, findProgram, hold, quote, realPath, runOnHost } from "./host.ts";
 import { type Backend, type Launch, lazyEnvironment } from "./lazy.ts";
+import { linkPorts } from "./link-ports.ts";
 import { resolveMounts, resolveWorkspace } from "./mounts.ts";
 import { openRoute, type Route } from "./network.ts";
 import { dockerOptions } from "./options.ts";
@@ -60,6 +61,9 @@ async function start(options: DockerOptions, defer: Defer): Promise<Backend> {
   if (route && node) await startRelay(engine, name, node.command, route);
 
   const launch = (request: Launch): Promise<Process> => execIn(engine, name, request, options.caps);
+  if (process.platform !== "linux" && options.hostPorts?.length) {
+    await linkPorts(options.hostPorts, (argv) => launch({ argv, cwd, env: {} }), defer);
+  }
   if (workspace && options.overlay)
     await filesOver((argv) => launch({ argv, cwd, env: {} })).upload(workspace.from, cwd);
   return { workspace: cwd, env: { ...route?.env, ...options.env }, bash: bash || undefined, launch };
@@ -90,8 +94,8 @@ function networkFlags({ network }: DockerOptions): string[] {
 }
 
 /** The relay is this machine's Node, so elsewhere than on Linux no server is published, and `publish` hears of none. */
-function routed({ publish, ...options }: DockerOptions): DockerOptions {
-  return process.platform === "linux" ? { ...options, publish } : options;
+function routed({ publish, hostPorts, ...options }: DockerOptions): DockerOptions {
+  return process.platform === "linux" ? { ...options, publish, hostPorts } : options;
 }
 
 function capFlags({ memoryMb, processes }: Caps = {}): string[] {
@@ -110,7 +114,7 @@ function mountFlag({ from, to, write }: Required<Mount>): string[] {
 
 function relayNode(): PortableNode {
   if (process.platform !== "linux") {
-    throw new LacunaError("unsupported", "In docker(), a list of hosts and `hostPorts` need a Linux host.");
+    throw new LacunaError("unsupported", "In docker(), a list of hosts needs a Linux host.");
   }
   return portableNode();
 }

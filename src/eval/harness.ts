@@ -52,7 +52,7 @@ export interface HarnessSetup<O = Options> {
   options: O;
   model: string | LanguageModel | undefined;
   settings: Settings;
-  environmentKind: { name: string; confined: boolean; images: boolean; remote: boolean };
+  environmentKind: { name: string; confined: boolean; images: boolean };
 }
 
 export interface HarnessContext<O = Options> extends HarnessSetup<O> {

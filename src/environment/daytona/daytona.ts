@@ -6,10 +6,11 @@ import { collect } from "../exec.ts";
 import { filesOver } from "../files.ts";
 import { type Defer, quote, realFolder } from "../host.ts";
 import { type Backend, lazyEnvironment } from "../lazy.ts";
+import { linkPorts } from "../link-ports.ts";
 import { resolveMounts } from "../mounts.ts";
 import { daytonaOptions } from "../options.ts";
 import { commandsOver } from "./commands.ts";
-import { linkPorts, policyOf } from "./network.ts";
+import { policyOf } from "./network.ts";
 import { tools } from "./scripts.ts";
 import { createSandbox } from "./service.ts";
 

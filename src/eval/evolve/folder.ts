@@ -7,8 +7,9 @@ import { lockFile } from "../../values/lock.ts";
 import { withoutSecrets } from "../../values/secrets.ts";
 import { noUsage, type Usage } from "../../values/usage.ts";
 import { isRecord, parseJson } from "../data/records.ts";
-import { mustMatch } from "../folder/manifest.ts";
+import { mustMatch, withLaterOptions } from "../folder/manifest.ts";
 import { refusal } from "../request/check.ts";
+import type { RunRequest } from "../request/request.ts";
 import type { Program } from "./confined/modules.ts";
 import type { Search } from "./search.ts";
 
@@ -38,7 +39,7 @@ export function writeState(folder: string, state: State): void {
 /** Starts an evolution in the folder or takes up the one that is there, and holds it until `unlock`. */
 export function openFolder(
   folder: string,
-  setup: Pick<State, "identity" | "alpha" | "rounds"> & { program: Program; target: { file: string } },
+  setup: Pick<State, "identity" | "alpha" | "rounds"> & { program: Program; target: { file: string }; run: RunRequest },
 ): { state: State; unlock(): void } {
   mkdirSync(folder, { recursive: true });
   const names = readdirSync(folder);
@@ -62,7 +63,7 @@ export function openFolder(
       proposing: noUsage,
     };
     mustMatch(
-      state.identity,
+      withLaterOptions(state.identity, identity, setup.run),
       identity,
       `${folder} holds another evolution`,
       "Choose another --out, or undo the change.",

@@ -172,11 +172,25 @@ export function mustMatch(was: Manifest["identity"], now: Manifest["identity"], 
   throw new LacunaError("conflict", `${what}:\n${shown.join("\n")}\n${advice}`);
 }
 
+/** An option that a later release added counts as unchanged while the request leaves it at its default. */
+export function withLaterOptions(
+  was: Manifest["identity"],
+  now: Manifest["identity"],
+  request: Partial<RunRequest>,
+): Manifest["identity"] {
+  const filled = { ...was };
+  for (const group of ["benchmarkOptions", "harnessOptions"] as const) {
+    const unnamed = Object.entries(now[group] ?? {}).filter(([name]) => request[group]?.[name] === undefined);
+    filled[group] = { ...Object.fromEntries(unnamed), ...(was[group] as Options) };
+  }
+  return filled;
+}
+
 const uncheckedImports = "The first attempts were made before imports were recorded, so a change to those is not seen.";
 
 /** The manifest of a saved run that goes on with this request, which may have more tasks or repeats, but no other change. */
 export function continued(saved: Manifest, now: Manifest, folder: string): Manifest {
-  const was = { ...saved.identity };
+  const was = withLaterOptions(saved.identity, now.identity, now.request);
   const adopt = (...names: string[]): void => {
     for (const name of names) was[name] = now.identity[name];
   };
@@ -184,13 +198,6 @@ export function continued(saved: Manifest, now: Manifest, folder: string): Manif
   if (now.repeats >= saved.repeats) adopt("repeats");
   // Format 1 named the tasks that a harness could take, as if the request had.
   if (saved.format === 1 && now.selection?.without) adopt("tasks");
-  // An option that a later release added counts as unchanged while it has its default.
-  for (const group of ["benchmarkOptions", "harnessOptions"] as const) {
-    const unnamed = Object.entries(now.identity[group] ?? {}).filter(
-      ([name]) => now.request[group]?.[name] === undefined,
-    );
-    was[group] = { ...Object.fromEntries(unnamed), ...(was[group] as Options) };
-  }
   mustMatch(was, now.identity, `${folder} holds a run of another request`, "Choose another --out, or undo the change.");
 
   const unchecked = !saved.identity.imports && Object.keys(now.identity.imports ?? {}).length > 0;

@@ -144,12 +144,12 @@ async function planRun(grading: Grading, harness: Named<Harness>, given: SingleR
   const userModel = given.userModel ?? (simulated ? modelsOf(grading.request)[0] : undefined);
   if (simulated && !userModel) throw refusal(`${tasks.benchmark.name} simulates a user. Pass --user-model.`);
 
-  const { confined, images = false, remote = false } = environment.part;
+  const { confined, images = false } = environment.part;
   const setup: HarnessSetup = {
     options: withPaths(part.options, partOptions(name, part.options, given.harnessOptions)),
     model: given.model && here && use !== "external" ? await reachable(given.model) : given.model,
     settings: given.settings ?? {},
-    environmentKind: { name: environment.name, confined, images, remote },
+    environmentKind: { name: environment.name, confined, images },
   };
   const model = use === "external" ? undefined : await resolveIfHere(setup.model, here);
   const plan: Plan = {
@@ -175,7 +175,7 @@ async function checkMachine(plan: Plan): Promise<void> {
     ...(Number.isFinite(request.budget?.usd) ? [own, plan.judge, plan.userModel] : []),
   ];
   for (const model of capped) {
-    if (model && !(await model.priced(model === plan.model ? request.settings : undefined))) {
+    if (model && !(await model.priced(model === own ? request.settings : undefined))) {
       throw unsupported(
         `The request has a dollar cap, but the price of ${model.id} is not known. Set settings.price, or cap tokens instead.`,
       );

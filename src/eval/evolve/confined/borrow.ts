@@ -3,8 +3,8 @@ import { PassThrough, Writable } from "node:stream";
 import type { Environment, Process } from "../../../environment/environment.ts";
 import { type Launch, lazyEnvironment } from "../../../environment/lazy.ts";
 import type { Query } from "../../../tools/files/ripgrep.ts";
-import type { Link } from "../../link.ts";
 import type { Lent } from "./lend.ts";
+import type { Link } from "./link.ts";
 
 const pieceBytes = 2 ** 20;
 /** A process has one task, and so one host. */

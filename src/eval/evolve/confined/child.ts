@@ -9,9 +9,9 @@ import type { MediaPart } from "../../../values/message.ts";
 import { asJson } from "../../attempt/outcome.ts";
 import type { Harness, HarnessContext, HarnessTask } from "../../harness.ts";
 import { methodHarness } from "../../harnesses/shared/method.ts";
-import { Link } from "../../link.ts";
 import { borrow, news } from "./borrow.ts";
 import type { Lent } from "./lend.ts";
+import { Link } from "./link.ts";
 
 export interface Target {
   module: string;

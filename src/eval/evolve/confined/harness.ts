@@ -13,9 +13,9 @@ import { clip, tail } from "../../../values/text.ts";
 import { streamed } from "../../attempt/meter.ts";
 import type { Harness, HarnessContext, HarnessTask } from "../../harness.ts";
 import { withValues } from "../../harnesses/shared/conversation.ts";
-import { Link, LinkEnded } from "../../link.ts";
 import type { Order, Target } from "./child.ts";
 import { describe, lend } from "./lend.ts";
+import { Link, LinkEnded } from "./link.ts";
 import type { Staged } from "./stage.ts";
 
 const memoryMb = 1024;

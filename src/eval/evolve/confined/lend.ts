@@ -4,7 +4,7 @@ import { setImmediate as nextTask } from "node:timers/promises";
 import { z } from "zod";
 import type { Environment, Process } from "../../../environment/environment.ts";
 import { ripgrep } from "../../../tools/files/ripgrep.ts";
-import type { Link } from "../../link.ts";
+import type { Link } from "./link.ts";
 
 const id = z.number();
 const launch = z.object({ id, argv: z.array(z.string()), cwd: z.string(), env: z.record(z.string(), z.string()) });

@@ -15,7 +15,7 @@ const here = fileURLToPath(import.meta.url);
 const extension = extname(here);
 /** `src` or `dist`. */
 const library = resolve(here, "../../../..");
-const entries = ["tools", "coder", "memory", "trace", "testing"];
+const entries = ["tools", "memory", "trace", "testing"];
 /** The whole process is confined, and can start no other. It runs cells itself whatever `sandbox` says, and the host searches. */
 const replaced = new Map([
   [

@@ -10,7 +10,6 @@ import type { HarnessSetup } from "../../harness.ts";
 import { nameOf } from "../../request/models.ts";
 import type { EnvironmentSpec, PreparedTask } from "../../types.ts";
 import { gatewayPort } from "../gateway/listener.ts";
-import { needsTunnel } from "../gateway/tunnel.ts";
 import { apiOf, servedModel } from "./model.ts";
 import type { Program, ProgramOptions } from "./program.ts";
 
@@ -26,7 +25,9 @@ export async function checkProgram(program: Program, setup: Setup): Promise<void
   };
   if (!options.command.trim()) refuse("This harness needs the command that starts the agent. Set its option command.");
   const name = program.usual?.command ?? "This harness";
-  const ignored = Object.keys(settings).find((setting) => !program.settings?.some((known) => known === setting));
+  // The gateway applies the price.
+  const known: string[] = ["price", ...(program.settings ?? [])];
+  const ignored = Object.keys(settings).find((setting) => !known.includes(setting));
   if (ignored)
     refuse(`${name} cannot be given the setting ${ignored}. Leave it out, or put a flag in the option command.`);
   if (program.apis && !model) refuse(`${name} needs a model. Pass --model provider/name, or set LACUNA_MODEL.`);
@@ -62,13 +63,13 @@ export function passedOn({ variables }: ProgramOptions): Record<string, string> 
 /** The program runs inside the environment, so that must reach the gateway. */
 export async function withProgram(
   spec: EnvironmentSpec,
-  { options, model, environmentKind }: Setup,
+  { options, model }: Setup,
   { tools }: Pick<PreparedTask, "tools">,
 ): Promise<EnvironmentSpec> {
   const { network = "off", mounts = [] } = spec;
   const hosts = listed(options.hosts);
   const hostPorts = [...(spec.hostPorts ?? []), ...(network === "open" ? loopbackPorts(hosts) : [])];
-  if ((model || tools?.length) && !needsTunnel(environmentKind)) hostPorts.push(await gatewayPort());
+  if (model || tools?.length) hostPorts.push(await gatewayPort());
   return {
     ...spec,
     network: network === "open" || hosts.length === 0 ? network : [...(network === "off" ? [] : network), ...hosts],

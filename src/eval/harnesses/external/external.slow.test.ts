@@ -1,14 +1,15 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { manualLimit } from "../../../../test/support/limit.ts";
 import { tempDir } from "../../../../test/support/temp.ts";
-import { sandbox } from "../../../environment/sandbox.ts";
+import { portableNode } from "../../../environment/visible.ts";
 import { startPlainChat } from "./fixtures/plain-chat.ts";
 import { attempt } from "./fixtures/task.ts";
 
 afterEach(() => void vi.unstubAllEnvs());
 
+const image = process.env.LACUNA_TEST_IMAGE;
 const userSaying = (...turns: { text: string; fresh?: boolean }[]) => ({ user: () => turns.shift() });
 
 describe("command", () => {
@@ -25,34 +26,40 @@ describe("command", () => {
     expect(result.usage.requests).toBe(0);
   });
 
-  test.each([
-    ["local", "local", undefined],
-    ["a sandbox without a network", "sandbox", "off"],
-    ["a sandbox with a list of hosts", "sandbox", ["example.test"]],
-    ["a sandbox with a network of its own", "sandbox", "open"],
-    [
-      "an environment on another machine",
-      {
-        confined: true,
-        remote: true,
-        create: (_: unknown, { workspace }: any) => sandbox({ workspace: workspace ?? false }),
-      },
-      "off",
-    ],
-  ])("reaches the model and the task's tools from %s, and never has the key", async (_, environment, network) => {
+  async function reaches(environment: string, spec: object) {
     const server = await startPlainChat(() => ({ text: "Hello", usage: { input: 100, output: 10 } }));
     for (const [name, value] of Object.entries(server.env)) vi.stubEnv(name, value);
     const files = { "ask.mjs": readFileSync(new URL("fixtures/ask.mjs", import.meta.url)) };
     const tools = [{ name: "look", description: "", parameters: {}, run: () => "blue" }];
-    const harnessOptions = { command: "node ask.mjs", variables: "LACUNA_API_KEY" };
-    const result = await run(
-      "",
-      { files, tools, environment: { network } },
-      { environment, harnessOptions, model: server.model },
-    );
+    const request = {
+      environment,
+      harnessOptions: { command: "node ask.mjs", variables: "LACUNA_API_KEY" },
+      model: server.model,
+    };
+    const result = await run("", { files, tools, environment: spec }, request);
+    expect(result.error).toBeUndefined();
     expect(result).toMatchObject({ answer: expect.stringMatching(/^Hello blue/), usage: { inputTokens: 100 } });
     expect(result.outcome?.text).toMatch(/"LACUNA_API_KEY":"lacuna-\w{48}"/);
     expect(JSON.stringify(result)).not.toMatch(/loopback-plain|\[redacted\]|\[hidden\]/);
+  }
+
+  test.each([
+    ["local", undefined],
+    ["sandbox", "off"],
+    ["sandbox", ["example.test"]],
+    ["sandbox", "open"],
+  ])("in %s with the network %j reaches the model and the task's tools, and never has the key", (kind, network) =>
+    reaches(kind, { network }),
+  );
+
+  test.skipIf(!image).each(["linux", "darwin"])("in a container on %s reaches them too", async (platform) => {
+    // The image has no Node. On Linux the container is given this machine's for its relay.
+    const { command, mounts } = portableNode();
+    const node = `${tempDir()}/node`;
+    writeFileSync(node, `#!/bin/sh\nexec ${command.join(" ")} "$@"`, { mode: 0o755 });
+    const shown = [{ from: node, to: "/bin/node" }, ...(platform === "linux" ? [] : mounts)];
+    const stub = vi.spyOn(process, "platform", "get").mockReturnValue(platform as NodeJS.Platform);
+    await reaches("docker", { image, mounts: shown }).finally(() => stub.mockRestore());
   });
 
   test("that reaches a model by itself is taken at its word, and its variables are kept out of the record", async () => {

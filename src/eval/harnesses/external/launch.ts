@@ -4,7 +4,6 @@ import { usageOf } from "../../../trace/usage.ts";
 import type { TaskTool } from "../../types.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import { gatewayPort } from "../gateway/listener.ts";
-import { needsTunnel, openTunnel } from "../gateway/tunnel.ts";
 import { servedModel, targetOf } from "./model.ts";
 import type { Ending, Launch, Program } from "./program.ts";
 
@@ -20,10 +19,7 @@ export async function launchProgram(
   const home = `/tmp/lacuna-${randomUUID()}`;
   await environment.exec(["mkdir", "-m", "700", home]);
 
-  const port = await gatewayPort();
-  const isTunnelled = (model || tools.length > 0) && needsTunnel(context.environmentKind);
-  const tunnel = isTunnelled ? await openTunnel(environment, port, context.signal) : undefined;
-  const origin = `http://127.0.0.1:${tunnel?.port ?? port}`;
+  const origin = `http://127.0.0.1:${await gatewayPort()}`;
   const gateway = new Gateway({ context, model, tools, prompt });
   const { token, signal, record } = gateway;
   const target = model && targetOf(model, origin, token);
@@ -37,7 +33,7 @@ export async function launchProgram(
   };
   const ending = await program
     .run({ ...given, environment, home, env, target, mcp, signal, finish })
-    .finally(() => Promise.all([finish().finally(tunnel?.close), environment.exec(["rm", "-rf", home])]));
+    .finally(() => Promise.all([finish(), environment.exec(["rm", "-rf", home])]));
 
   const [seen, reported] = [await finish(), ending.trajectory];
   if (!seen) {

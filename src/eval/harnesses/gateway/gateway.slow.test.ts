@@ -40,7 +40,7 @@ async function loop({ target, prompt, signal }: Launch): Promise<string> {
     { name: "look", description: "Looks.", parameters: { type: "object", properties: { at: { type: "string" } } } },
   ];
   for (;;) {
-    const { parts } = await model.send({ system: "Be brief.", messages, tools, settings: {} }, signal);
+    const { parts } = await model.send({ system: "Be brief.", messages, tools, settings: { maxOutputTokens: 500 } }, signal);
     const calls = parts.filter((part) => part.type === "call");
     if (calls.length === 0) return parts.map((part) => (part.type === "text" ? part.text : "")).join("");
     messages.push(
@@ -100,6 +100,8 @@ test("requests at once get no more turns, and a dollar cap needs a price", async
   expect((await run(all, { model: server.model, limits: { turns: 2 } })).stopped).toContain("limits.turns");
   expect(server.requests.length).toBeLessThanOrEqual(2);
   await expect(run(all, { model: server.model, limits: { usd: 1 } })).rejects.toThrow("price");
+  const own = { settings: { price: { input: 1000, output: 0 } }, limits: { usd: 0.15 } };
+  expect((await run(loop, { model: server.model, ...own })).usage).toMatchObject({ requests: 2, usd: 0.2 });
 });
 
 test("a token reaches only the run's model, and only while its program runs", async () => {

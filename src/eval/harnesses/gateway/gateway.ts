@@ -11,13 +11,14 @@ import type { Served } from "../../request/models.ts";
 import type { TaskTool } from "../../types.ts";
 import { bySafeName } from "../shared/conversation.ts";
 import { isUsageChunk } from "./chat.ts";
+import { priced, usageIn } from "./cost.ts";
 import { refuse, register } from "./listener.ts";
 import { GatewayRecord, type Result } from "./record.ts";
 import { type Outgoing, outgoing, routeOf } from "./routes.ts";
-import { ask, failureIn, framesOf, usageIn, withoutKey } from "./upstream.ts";
+import { ask, failureIn, framesOf, withoutKey } from "./upstream.ts";
 
 export interface Terms {
-  context: Pick<HarnessContext, "admit" | "spend" | "call" | "signal">;
+  context: Pick<HarnessContext, "admit" | "spend" | "call" | "settings" | "signal">;
   model: Served | undefined;
   tools: readonly TaskTool[];
   /** The task as the program got it, by which its own conversation is known. */
@@ -147,8 +148,9 @@ export class Gateway {
       if (isCut && !signal.aborted) failure ??= { message: reasonOf(error) };
     }
     const message = wire.reply(events);
-    const usage = await usageIn(message, isEnded, body, model);
-    this.#terms.context.spend(usage);
+    const { context } = this.#terms;
+    const usage = await priced(usageIn(message, isEnded, body), message, model, context.settings.price);
+    context.spend(usage);
     const fault =
       failure !== undefined &&
       faultOf({ message: String(failure), ...object(failure), isRetryable: true }, model.address);

@@ -3,13 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Backoff } from "../../../models/backoff.ts";
 import { errorOf, faultOf } from "../../../models/faults.ts";
 import { type Address, providerFetch } from "../../../models/providers.ts";
-import { lookUp } from "../../../models/usage.ts";
-import { tokensIn } from "../../../trace/formats/messages.ts";
-import { defined, type Loose, number, object, objects, parsed } from "../../../trace/loose.ts";
+import { type Loose, object, objects, parsed } from "../../../trace/loose.ts";
 import type { LacunaError } from "../../../values/errors.ts";
 import { reasonOf } from "../../../values/http.ts";
-import type { Usage } from "../../../values/usage.ts";
-import type { Served } from "../../request/models.ts";
 import type { Outgoing } from "./routes.ts";
 
 export interface Refusal {
@@ -91,29 +87,3 @@ export async function* framesOf(reply: Response): AsyncGenerator<Frame> {
 /** The failure that an event of a reply reports, if it does. */
 export const failureIn = (event: Loose): unknown =>
   event.error || object(event.response).error || (event.type === "error" && event) || undefined;
-
-/** Counts that the server left out, or did not get to, are estimated, so that limits still hold. */
-export async function usageIn(reply: Loose, isWhole: boolean, body: Loose, served: Served): Promise<Usage> {
-  const { prompt_tokens, completion_tokens = 0, cached_tokens = 0, cost_usd, extra = {} } = tokensIn(reply.usage) ?? {};
-  const written = (): number => estimate([reply.content, reply.reasoning_content, reply.tool_calls]);
-  const usage: Usage = {
-    requests: 1,
-    inputTokens: prompt_tokens || estimate(body),
-    cachedTokens: cached_tokens,
-    cacheWriteTokens: number(extra.cache_creation_input_tokens) ?? 0,
-    outputTokens: isWhole && completion_tokens ? completion_tokens : Math.max(completion_tokens, written()),
-    reasoningTokens: number(extra.reasoning_tokens) ?? 0,
-  };
-  const { seller } = served.address;
-  const charged = served.provider === "openrouter" ? cost_usd : undefined;
-  const usd = seller === "free" ? 0 : (charged ?? (seller && (await lookUp(served.name, seller, usage))?.usd));
-  return { ...usage, ...defined({ usd }) };
-}
-
-/** Four characters to a token, where encoded media counts about as a large image does. */
-function estimate(value: unknown): number {
-  const most = 6000;
-  const cut = (_: string, one: unknown): unknown =>
-    typeof one === "string" && one.length > most && !/\s/.test(one) ? one.slice(0, most) : one;
-  return Math.ceil(JSON.stringify(value, cut).length / 4);
-}

@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
-import { OverflowError } from "../models/model.ts";
-import { messageOf } from "../values/errors.ts";
+import { OverflowError } from "../../../models/model.ts";
+import { messageOf } from "../../../values/errors.ts";
 
 const maxChars = 32 * 2 ** 20;
 
