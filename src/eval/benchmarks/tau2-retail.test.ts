@@ -86,7 +86,7 @@ withSamples(data)("an agent that runs out of turns gets 0", async () => {
     limits: { turns: 2 },
   };
   expect(await runBenchmark(run)).toMatchObject({
-    results: [{ score: 0, explanation: expect.stringContaining("ended early") }],
+    results: [{ score: 0, explanation: expect.stringContaining("limits.turns") }],
   });
 });
 
