@@ -120,9 +120,9 @@ export class Coder extends Agent {
     if (this.#work) throw new LacunaError("busy", "This Coder is working. Await that first.");
     const [reply] = await this.events.find({ type: "reply", limit: 1 });
     if (!reply) throw new LacunaError("invalid", "There is no conversation to compact yet.");
-    const summary = await this.summarize(focus, { thread, key: crypto.randomUUID(), signal });
-    await this.events.collapse(0, Infinity, summary);
-    return summary;
+    // Inside the call, where the thread is known even if a subagent was cut off and left another.
+    const verify = (summary: string): Promise<void> => this.events.collapse(0, Infinity, summary);
+    return this.summarize(focus, { thread, key: crypto.randomUUID(), signal, verify });
   }
 
   /**
@@ -130,7 +130,7 @@ export class Coder extends Agent {
    * decided, what you found and changed, and what is left. `focus`, unless empty, is what the user wants kept.
    */
   private summarize(focus: string, options: CallOptions<string>): Promise<string> {
-    return this.predict({ focus }, { ...options, verify: (summary) => summary.trim() !== "" });
+    return this.predict({ focus }, options);
   }
 
   /**

@@ -21,7 +21,7 @@ function tree(files: Record<string, string | Buffer>) {
 function start(folder: string, replies: Reply[]) {
   const workspace = new Workspace(folder, { store: tempDir(), environment: ({ workspace }) => local({ workspace }) });
   const model = scripted(replies);
-  const coder = new Coder({ model, workspace });
+  const coder = new Coder({ model, workspace, store: join(tempDir(), "s.db"), session: "s" });
   onTestFinished(() => coder[Symbol.asyncDispose]());
   return { coder, requests: model.requests };
 }
@@ -146,4 +146,20 @@ test("images go with a task, and compacting leaves a summary in place of the tur
   expect(requests[2]!.text).toMatch(/bulky.*the dot's colour/s);
   expect(requests[3]!.text).toMatch(/Use tabs.*We looked at a dot.*Go on/s);
   expect(requests[3]!.text).not.toContain("bulky");
+});
+
+test("work that failed inside a subagent can be compacted, and then goes on", async () => {
+  const controller = new AbortController();
+  const stop = () => {
+    controller.abort();
+    return "1";
+  };
+  const replies = ['await this.explore("Where?")', "1", stop, { value: "We were looking." }, finish("Found")];
+  const { coder, requests } = start(tree({}), replies);
+  await expect(coder.work("Find it", { key: "one", signal: controller.signal })).rejects.toMatchObject({
+    code: "aborted",
+  });
+  await coder.compact();
+  expect(await coder.work("Find it", { key: "one" })).toMatchObject({ summary: "Found" });
+  expect(requests.at(-1)!.text).toMatch(/We were looking.*Do what the user/s);
 });

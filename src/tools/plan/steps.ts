@@ -16,8 +16,12 @@ const step = z.object({
 const proposal = z.object({ steps: z.array(step) });
 
 /** Frozen copies, so that no cell can change a step's checks once they are stated. */
-export function fixSteps(given: readonly Step[], turns: number): Required<Step>[] {
-  const { steps } = checkOptions(proposal, { steps: given }, "The result of propose is no Step[]");
+export function fixSteps(
+  given: readonly Step[],
+  turns: number,
+  where = "The result of propose is no Step[]",
+): Required<Step>[] {
+  const { steps } = checkOptions(proposal, { steps: given }, where);
   if (steps.length > mostSteps) {
     throw new LacunaError("limit", `A plan has at most ${mostSteps} steps, not ${steps.length}. Split the goal.`);
   }

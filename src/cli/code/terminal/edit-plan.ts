@@ -33,7 +33,7 @@ export class PlanDraft {
       const steps = parse(this.#text, (name, value) =>
         typeof value === "boolean" && name !== "" ? `${value}` : value,
       );
-      return fixSteps(steps, Number.MAX_SAFE_INTEGER);
+      return fixSteps(steps, Number.MAX_SAFE_INTEGER, "Your plan");
     } finally {
       rmSync(folder, { recursive: true });
     }
