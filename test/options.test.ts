@@ -119,7 +119,8 @@ const misspellings: [string, string, () => unknown][] = [
 
 /** Agent checks these, and its tests are beside it. */
 const ofAgent = ["Agent", "Coder.respond", "Coder.propose", "Coder.execute", "Coder.report", "Coder.summarize"];
-const withoutOptions = `LacunaError Image Library Todos analyze approvalId asTools compareRuns currentCall flushTraces
+const withoutOptions =
+  `LacunaError Image Library Todos analyze approvalId asTools compareRuns requestsOf currentCall flushTraces
   forkSession hostOf importTrajectories instrument openRun openStore outsideCall pendingApprovals record replay
   storeConformance withUndo`.split(/\s+/);
 
