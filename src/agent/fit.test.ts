@@ -165,3 +165,18 @@ test.each(modes)(
     expect(model.requests[2].last).toMatch(/Count: 7.*no longer computed/s);
   },
 );
+
+test("a later task on a thread sees the result that was computed", async () => {
+  const model = scripted("finish(this.add(2000, 120))", "finish(1)");
+  const agent = writer(model);
+  await agent.number({}, { thread: "work" });
+  await agent.number({}, { thread: "work" });
+  expect(model.requests[1].last).toContain("Finished with 2120");
+});
+
+test.each(modes)("a cell can tell a denial from a pending approval (sandbox: %s)", async (sandbox) => {
+  const attempt = "await this.wipe().catch((error) => error.name)";
+  const verdicts = [false, "later"];
+  const model = scripted(`finish([${attempt}, ${attempt}].join())`);
+  expect(await writer(model, { sandbox, approve: () => verdicts.shift() }).text()).toBe("Denied,Pending");
+});

@@ -5,7 +5,7 @@ import type { Recording } from "./recording.ts";
 const advice: Record<string, RegExp> = {
   system: /You work by calling the `run` tool.*?(?=```ts\n|$)/s,
   user: /(?<=^|^user: )(Earlier tasks' variables|Already defined:|Write code that|A reply (without a cell|does not end)|That reply is no result).*/gm,
-  tool: /\n(Note: |Nothing ran\.|If the cell is right after all).*/g,
+  tool: /\n(Note: |Nothing ran\.|If the cell is right after all).*|(?<=Finished)(\.| with .*)$|(?<=^tool: |\n)(Error|Denied|Pending)(?=: )/g,
 };
 
 /** Where a preview has left something out, and the start and end that it has put around what it shows. */

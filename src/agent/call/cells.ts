@@ -8,6 +8,7 @@ import { notes } from "../../prompt/wording.ts";
 import { LacunaError, messageOf } from "../../values/errors.ts";
 import { type Media, toMediaPart } from "../../values/media.ts";
 import type { MediaPart } from "../../values/message.ts";
+import { preview } from "../../values/preview.ts";
 import { follow, onAbort, untilAborted } from "../../values/signal.ts";
 import { clip } from "../../values/text.ts";
 import { type CellFrame, currentFrame, within } from "../control/frame.ts";
@@ -27,6 +28,7 @@ import { SavedVariables } from "./variables.ts";
 /** A cell that ends this soon after a message arrives was computing, not waiting. */
 const settleMs = 20;
 const reasonChars = 2000;
+const resultChars = 500;
 
 type CellEnd = Extract<NewEvent, { type: "cell.end" }>;
 
@@ -258,7 +260,9 @@ export class Cells {
     const result = leftoverIn(value) ?? (await checkResult(plan, value, "live", typing.membersOf));
     if (typeof result === "string") return { status: "invalid", output: lines(output, notes.invalid(result)) };
     this.#result = result;
-    return { status: "finished", output: lines(output, notes.finished) };
+    const isRead = plan.thread !== undefined && value !== undefined;
+    const shown = isRead ? preview(value, { membersOf: typing.membersOf, chars: resultChars }) : undefined;
+    return { status: "finished", output: lines(output, notes.finished(shown)) };
   }
 }
 

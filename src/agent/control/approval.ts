@@ -166,10 +166,10 @@ export class Gate {
     if (this.#log.hashOf(invocation) !== argsHash) throw new Error(notes.changedArguments(method));
     if (verdict === "later") {
       this.#log.defer(invocation, asked);
-      throw new Error(notes.pending(method));
+      throw Object.assign(new Error(notes.pending(method)), { name: "Pending" });
     }
     const answer = readVerdict(verdict);
     this.#log.emit({ type: "approval.verdict", id, ...answer });
-    if (!answer.approved) throw new Error(notes.denied(method, answer.reason));
+    if (!answer.approved) throw Object.assign(new Error(notes.denied(method, answer.reason)), { name: "Denied" });
   }
 }

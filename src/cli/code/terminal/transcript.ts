@@ -76,7 +76,7 @@ export class Transcript implements Component {
       case "cell.end": {
         const refused = this.#written.get(event.id);
         if (this.#written.delete(event.id) && refused) this.add(cell(refused));
-        const text = event.status === "finished" ? event.output.replace(/Finished\.$/, "") : event.output;
+        const text = event.status === "finished" ? event.output.replace(/Finished(\.| with .*)$/, "") : event.output;
         const failed = !["ok", "finished", "running"].includes(event.status);
         if (text.trim() && text !== "(no output)") this.#blocks.push(output(text, failed));
         break;
