@@ -40,7 +40,7 @@ export const aboutJobs =
 export const aboutThis = "In a cell, `this` is a live instance of the first class here:";
 
 export const aboutConfirm =
-  "A @confirm method asks the user by itself, so just call it. Without approval it throws an error whose name is "Denied" or "Pending". A pending one runs by itself once approved, and you are told.";
+  "A @confirm method asks the user by itself, so just call it. Without approval it throws an error named Denied or Pending. A pending one runs by itself once approved, and you are told.";
 
 /** Small models copy the system text's examples unless the task names what to start from and what to end with. */
 export function howToEnd(names: readonly string[], type: string, takesText: boolean): string {
