@@ -70,7 +70,7 @@ export function taskText(task: Task, membersOf: MembersOf, followsAct: boolean):
 
 /** The words and tags that the harness puts around a task and its news, which say nothing of their subject. */
 export const harnessText: RegExp =
-  /^```ts\n[\s\S]*?^```$|^(Already defined: |Write code that |A reply without a cell |Answer with only JSON|This task takes no|Earlier tasks'|This task goes on|This is a conversation).*|^(Task:|Variables:$|Values:$)|^\w+(: .{1,80}?)? = |<\/?(state|job|approval|summary|output|message)\b[^>]*>/gm;
+  /^```ts\n[\s\S]*?^```$|^(Already defined: |Write code that |If there is anything to compute|Answer with only JSON|This task takes no|Earlier tasks'|This task goes on|This is a conversation).*|^(Task:|Variables:$|Values:$)|^\w+(: .{1,80}?)? = |<\/?(state|job|approval|summary|output|message)\b[^>]*>/gm;
 
 function valuesText({ kind, contract, values }: Task, membersOf: MembersOf): string {
   let room = maxWhole;

@@ -47,7 +47,7 @@ export function howToEnd(names: readonly string[], type: string, takesText: bool
   const given = names.length > 0 ? `Already defined: ${names.join(", ")}. ` : "";
   if (type === "void") return `${given}Write code that does the task, then call finish().`;
   if (!takesText) return `${given}Write code that works out the result (${type}), then call finish(result).`;
-  return `${given}A reply without a cell is the result (${type}). Run cells first if there is anything to look up, compute or do.`;
+  return `${given}If there is anything to compute, look up or do, run a cell first: never guess. Then reply without a cell, and that reply is the result (${type}).`;
 }
 
 export const answerAs = (type: string): string => `Answer with only JSON, {"value": …}, where value is ${type}.`;

@@ -9,10 +9,10 @@ import type { Toolbox } from "./toolbox.ts";
 /** You do what the user asks, with code wherever that helps. */
 export class Solver extends Agent {
   /**
-   * Do what the user's message below asks. The result is your reply to the user, in the form that they ask for.
+   * Do what the user's message below asks.
    * @hidden
    */
-  reply(values: object, { thread }: CallOptions): Promise<string | number | boolean | object> {
+  reply(values: object, { thread }: CallOptions): Promise<string> {
     return this.act(values, { thread });
   }
 
