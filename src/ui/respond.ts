@@ -1,7 +1,7 @@
 // One request of a chat client, from its body to the end of its stream.
 import { z } from "zod";
 import { Agent } from "../agent/agent.ts";
-import { resume, withOptions } from "../agent/extend.ts";
+import { type Middleware, resume, withOptions } from "../agent/extend.ts";
 import type { AgentEvent } from "../log/events.ts";
 import { type Change, Transcript } from "../prompt/chat/transcript.ts";
 import { isShown, methodView, type ViewOptions, viewOptions } from "../prompt/chat/view.ts";
@@ -9,6 +9,7 @@ import type { UiMessage } from "../prompt/chat/write.ts";
 import { type ErrorCode, LacunaError } from "../values/errors.ts";
 import { callback, checkOptions, optionsOf } from "../values/options.ts";
 import { follow } from "../values/signal.ts";
+import { whenFree } from "./busy.ts";
 import type { Asked, Protocol, Verdict, Writer } from "./protocol.ts";
 import { bodyOf, historyOf, messageOf } from "./request.ts";
 
@@ -165,9 +166,20 @@ async function converse<A extends Agent>(
   if (!said && !decided) throw new Refusal("That approval is not yours to decide, or no longer exists.");
 
   transcript.onChange = show;
-  const onEvent = (event: AgentEvent): void => transcript.apply(event);
-  const result = await withOptions({ signal, onEvent }, () =>
-    said ? options.reply(agent, said) : resume(agent, decided as string),
+  let hasBegun = false;
+  const onEvent = (event: AgentEvent): void => {
+    hasBegun = true;
+    transcript.apply(event);
+  };
+  // Only the call is tried again, so that the developer's code before it runs once.
+  const middleware: Middleware = { call: (_, next) => whenFree(next, () => hasBegun) };
+  const result = await withOptions({ signal, onEvent, middleware }, () =>
+    said
+      ? options.reply(agent, said)
+      : whenFree(
+          () => resume(agent, decided as string),
+          () => hasBegun,
+        ),
   );
   // No call has spoken if the method answered by itself, or if its result was stored.
   if (typeof result === "string" && result && !hasSpoken) {
@@ -187,7 +199,7 @@ async function decide(
   for (const { id, approved, reason, isCurrent } of verdicts) {
     const part = transcript.approval(id);
     if (!part || !methodView(part, options).approval) continue;
-    if (part.status === "pending") transcript.settle(id, await agent.decide(id, approved, reason));
+    if (part.status === "pending") transcript.settle(id, await whenFree(() => agent.decide(id, approved, reason)));
     if (!isCurrent) continue;
     show({ type: "method", part });
     last = id;

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { validateUIMessages } from "ai";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { tempDir } from "../../test/support/temp.ts";
-import { LacunaError, pendingApprovals, restore } from "../index.ts";
+import { LacunaError, openStore, pendingApprovals, restore } from "../index.ts";
 import { scripted } from "../testing/index.ts";
 import { agUiClient, Chat, outline, streaming } from "./fixtures/clients.ts";
 import { Desk, png } from "./fixtures/desk.ts";
@@ -17,6 +17,7 @@ function serve(model: any, changes: Partial<ChatOptions<Desk>> = {}) {
   const handler = (request: Request) => chatResponse(request, options);
   const agUi = (request: Request) => agUiResponse(request, options);
   return {
+    store,
     desk,
     handler,
     agUi,
@@ -103,6 +104,21 @@ describe("useChat", () => {
     await chat.sendMessage({ text: "Enough" });
     expect([answer(chat), onError.mock.calls]).toEqual([["Fine."], []]);
     expect(outline(await desk().events.messages("chat"))).toEqual(outline(chat.messages));
+  });
+
+  test("a message waits for an earlier call to give the session up, and reply runs once", async () => {
+    const model = streaming([null], ["Fine."]);
+    const reply = vi.fn((desk: Desk, { message }: any) => desk.chat(message));
+    const { chat, desk, store } = serve(model, { reply });
+    const earlier = desk();
+    const stopped = earlier.chat("A story").catch(() => {});
+    await vi.waitFor(() => expect(model.signals).toHaveLength(1), 20_000);
+    const claim = vi.spyOn(await openStore(store), "claim");
+    const sent = chat.sendMessage({ text: "Enough" });
+    await vi.waitFor(() => expect(claim.mock.calls.length).toBeGreaterThan(1), 20_000);
+    await earlier[Symbol.asyncDispose]();
+    await Promise.all([stopped, sent]);
+    expect([answer(chat), reply.mock.calls.length]).toEqual([["Fine."], 1]);
   });
 
   test("cancelling the body stops the call too", async () => {
