@@ -28,6 +28,7 @@ const oddAnswers = [
   '{"answer": [null, {}], "scale": {"toString": 1}, "__proto__": 1}',
   { toString: 1 },
 ];
+const onTheWeb = ["frames", "deepsearchqa", "bfcl-web-search"];
 const others = ["bfcl", "bfcl-memory", "nestful", "ifeval", "workbench"];
 
 withSamples(samples).each([...Object.keys(sizes), ...others])(
@@ -37,6 +38,7 @@ withSamples(samples).each([...Object.keys(sizes), ...others])(
     const { results } = await runBenchmark({
       ...{ benchmark, data: join(samples ?? "", benchmark), judge: literalJudge() },
       ...{ harness: answering(() => left.shift()), limit: 1, repeats: oddAnswers.length },
+      benchmarkOptions: onTheWeb.includes(benchmark) ? { search: "none" } : {},
     });
     expect(results.map(({ status, error }) => error?.message ?? status)).toEqual(oddAnswers.map(() => "scored"));
   },
