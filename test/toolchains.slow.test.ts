@@ -157,7 +157,7 @@ describe.skipIf(!toolchains)("CommonJS", () => {
       "package.json": { jest: { preset: "ts-jest" } },
       "tsconfig.json": { compilerOptions: { ...compilerOptions, types: ["node", "jest"], isolatedModules: true } },
       "all.test.ts": `import { exercise } from "./exercise";
-        test("all", async () => expect(await exercise()).toStrictEqual(${JSON.stringify(exercised)}), 600_000);`,
+        test("all", async () => expect(await exercise()).toStrictEqual(${JSON.stringify(exercised)}), 200_000);`,
     });
     expect(await printed(dir, [bin("jest"), "--json", "--no-cache"], env)).toMatchObject({
       success: true,

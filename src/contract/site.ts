@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import { runInThisContext } from "node:vm";
+import { mainGlobal } from "../values/main-realm.ts";
 import type { Position } from "./shape.ts";
 
 export interface Place {
@@ -69,7 +69,7 @@ export function siteOf(frame: NodeJS.CallSite): Site {
   };
   try {
     // As in Node itself, a realm with no formatter takes the main one's, which is where Jest puts its own.
-    const format = Error.prepareStackTrace ?? runInThisContext("Error.prepareStackTrace");
+    const format = Error.prepareStackTrace ?? mainGlobal.Error.prepareStackTrace;
     const line =
       String(format?.(new Error(), [frame]))
         .split("\n")

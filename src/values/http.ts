@@ -1,6 +1,7 @@
 // How the package's requests leave the process: through Node's `fetch`, and through the proxy that the environment names.
 import type { Dispatcher } from "undici";
 import { LacunaError, messageOf } from "./errors.ts";
+import { mainGlobal } from "./main-realm.ts";
 
 /** In milliseconds, where 0 is no limit. Node gives up on a silent server after five minutes. */
 type Timeouts = Pick<Dispatcher.DispatchOptions, "headersTimeout" | "bodyTimeout">;
@@ -37,7 +38,7 @@ export async function httpFetch(url: string | URL, init: RequestInit = {}, timeo
  */
 function globalDispatcher(): (Dispatcher & { isMockActive?: boolean }) | undefined {
   const version = Number.parseInt(process.versions.undici ?? "", 10) >= 8 ? 2 : 1;
-  return Reflect.get(globalThis, Symbol.for(`undici.globalDispatcher.${version}`));
+  return Reflect.get(mainGlobal, Symbol.for(`undici.globalDispatcher.${version}`));
 }
 
 async function proxyAgent(url: string): Promise<Dispatcher> {

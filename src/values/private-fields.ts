@@ -1,7 +1,7 @@
 // Reads `#name` fields, which only the inspector can do. Its session is within this thread, and opens no port.
 import type { Runtime, Session } from "node:inspector";
 import { createRequire } from "node:module";
-import { runInThisContext } from "node:vm";
+import { mainGlobal } from "./main-realm.ts";
 import { ancestors, own } from "./walk.ts";
 
 /** As TypeScript, esbuild, Babel and SWC write `#name` for targets before ES2022. */
@@ -34,9 +34,7 @@ export function readPrivateFields(object: object, names: Set<string>): Map<strin
   const session: Session = new (createRequire(import.meta.url)("node:inspector").Session)();
   const box = { object, values: [] as unknown[] };
   session.connect();
-  // The inspector evaluates in the main realm, which under Jest is not this one.
-  const main: object = runInThisContext("globalThis");
-  Reflect.set(main, Symbol.for(boxName), box);
+  Reflect.set(mainGlobal, Symbol.for(boxName), box);
   try {
     const idOf = (path: string): string | undefined =>
       post<Runtime.EvaluateReturnType>(session, "Runtime.evaluate", {
@@ -55,7 +53,7 @@ export function readPrivateFields(object: object, names: Set<string>): Map<strin
     });
     return new Map(fields.map(({ name }, at) => [name, box.values[at]]));
   } finally {
-    Reflect.deleteProperty(main, Symbol.for(boxName));
+    Reflect.deleteProperty(mainGlobal, Symbol.for(boxName));
     session.disconnect();
   }
 }

@@ -2,10 +2,10 @@
 // that makes the items can see the class, though, and the inspector can see what that code sees.
 import { createRequire } from "node:module";
 import { types } from "node:util";
-import { runInThisContext } from "node:vm";
 import { isLibrary } from "../../contract/files.ts";
 import { exportsOf, loadedModules } from "../../contract/loaded.ts";
 import { isBun } from "../../values/bun.ts";
+import { mainGlobal } from "../../values/main-realm.ts";
 import { ancestors, isObject, own } from "../../values/walk.ts";
 
 const mostFunctions = 2000;
@@ -68,9 +68,7 @@ function scopesOf(callee: object): Scope[] {
   const { Session } = createRequire(process.execPath)("node:inspector") as typeof import("node:inspector");
   const session = new Session();
   const here = `globalThis[Symbol.for("${slot.description}")]`;
-  // The inspector evaluates in the main realm, which under Jest is not this one.
-  const main: object = runInThisContext("globalThis");
-  Reflect.set(main, slot, shared);
+  Reflect.set(mainGlobal, slot, shared);
   session.connect();
   // Within one thread, each answer comes before `post` returns.
   session.post("Runtime.evaluate", { expression: `${here}.callee` }, (_, { result }) => {
@@ -81,6 +79,6 @@ function scopesOf(callee: object): Scope[] {
     });
   });
   session.disconnect();
-  Reflect.deleteProperty(main, slot);
+  Reflect.deleteProperty(mainGlobal, slot);
   return shared.scopes;
 }
