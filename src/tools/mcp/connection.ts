@@ -104,8 +104,9 @@ export class Connection {
       "url" in server ? { ...server.headers, ...Object.fromEntries(new URL(server.url).searchParams) } : server.env;
     const secrets = Object.entries(given ?? {})
       .filter(([name]) => /key|token|secret|passw|credential|auth|cookie|url/i.test(name))
-      .flatMap(([, value]) => value.split(" ").filter(({ length }) => length >= 8));
-    const safe = hidden(text, [...secrets, ...(this.account?.secrets ?? [])]);
+      .flatMap(([, value]) => value.split(" "));
+    const keys = [...(server.lent ?? []), ...secrets].filter(({ length }) => length >= 8);
+    const safe = hidden(text, [...keys, ...(this.account?.secrets ?? [])]);
     return new LacunaError(code, `The MCP server ${server.label} ${clip(safe.trim(), 3000)}`);
   }
 

@@ -100,6 +100,14 @@ it("lets a program end that never disposes its servers", async () => {
   expect((await promisify(execFile)(process.execPath, args, { timeout: 50_000 })).stdout).toBe("Echo: hi\nEcho: hi\n");
 }, 60_000);
 
+it("hides a variable that a file was lent, whatever the file calls it", async () => {
+  const args = ["-e", "console.error('No access with', process.argv[1])", "$" + "{PAT}"];
+  const file = JSON.stringify({ mcpServers: { git: { command: process.execPath, args } } });
+  const config = join(folderWith({ ".mcp.json": file }), ".mcp.json");
+  const server = disposed(mcp({ config, server: "git", variables: { PAT: "pat-0123456789" } }));
+  await expect(server.callTool("a")).rejects.toThrow("No access with [hidden]");
+});
+
 it.each([false, true])("reports a crash, starts again, and hides keys (in an environment: %s)", async (inside) => {
   const environment = inside ? workspace().environment : undefined;
   const server = disposed(mcp({ ...fixture("odd"), env: { API_KEY: "sk-0123456789" }, environment }));

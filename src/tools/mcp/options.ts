@@ -60,7 +60,12 @@ interface Config {
 export type McpOptions = Common & (Program | Remote | Config);
 
 /** One server. `label` names it in errors, and holds no key. `prefix` goes before its tools. */
-export type Server = (Program | Remote) & { label: string; prefix: string };
+export type Server = (Program | Remote) & {
+  label: string;
+  prefix: string;
+  /** The values of a file's `variables`, which may be keys wherever the file puts them. */
+  lent?: readonly string[];
+};
 
 const invalid = (message: string): LacunaError => new LacunaError("invalid", message);
 
@@ -121,6 +126,7 @@ function fromConfig({ config, server: wanted, variables = {}, environment }: Con
   if (wanted !== undefined && !entries.has(wanted)) {
     throw invalid(`${config} has no server "${wanted}". It has: ${[...entries.keys()].join(", ") || "none"}.`);
   }
+  const lent = Object.values(variables).flatMap((value) => value ?? []);
   const servers: Server[] = [];
   const faults = new Map<string, string>();
   for (const [name, entry] of entries) {
@@ -130,7 +136,7 @@ function fromConfig({ config, server: wanted, variables = {}, environment }: Con
       const given = optionsOfEntry(entry, config, variables, where);
       const cwd = environment ? given.cwd : resolve(dirname(config), String(given.cwd ?? "."));
       const server = "url" in given ? given : { ...given, environment, cwd };
-      servers.push({ ...checked(server as unknown as Program | Remote, where), label: name, prefix });
+      servers.push({ ...checked(server as unknown as Program | Remote, where), label: name, prefix, lent });
     } catch (error) {
       if (!(error instanceof LacunaError)) throw error;
       faults.set(prefix, error.message);
