@@ -46,6 +46,18 @@ test("a check that passes on the original files is unproven, even if it names th
   expect(await coder.work("Again")).not.toHaveProperty("unproven");
 });
 
+test("the empty folders and caches that tools leave are no changes", async () => {
+  const tools = `await this.shell.run("mkdir -p .benchmarks .ruff_cache/v; touch .ruff_cache/CACHEDIR.TAG .ruff_cache/v/1");`;
+  const asked = await project()
+    .start([tools + finish()])
+    .coder.work("Does it pass?");
+  expect(asked).toEqual({ summary: "Done", changes: [] });
+  const mended = await project()
+    .start([tools + write("right") + finish(check)])
+    .coder.work("Mend it");
+  expect(mended).toEqual({ summary: "Done", check, changes: [{ path: "a.txt", kind: "modified" }] });
+});
+
 test("work after an interruption is compared with the files from before the interrupted work", async () => {
   const { coder } = project().start([write("broken"), new Error("down"), finish("true"), finish()]);
   await expect(coder.work("Mend it")).rejects.toThrow("down");

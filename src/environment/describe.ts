@@ -16,7 +16,7 @@ export function describeConfinement(options: SandboxOptions, moved: ReadonlyMap<
       "The rest of its repository can be read. Git has the user's identity and can commit, unsigned; its hooks and config are read-only. Package managers have the user's caches and settings, but no logins.",
     aboutNetwork(options),
     (options.developer || options.publish) &&
-      "While a server that you start runs, the user can open it on the same port of localhost. A job ends with your task, so to leave one running, run it with `> /tmp/log 2>&1 &`.",
+      "While a server that you start runs, the user can open it on the same port of localhost.",
     ...[...moved].map(([port, url]) => `Port ${port} was taken there, so the user must open ${url}.`),
   ];
   return sentences.filter(Boolean).join(" ");

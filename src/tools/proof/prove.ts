@@ -69,12 +69,14 @@ export async function prove(options: ProofOptions): Promise<Proof> {
   const work = workspace && since ? await workspace[variants](since) : undefined;
   const failure = check && (await run(check, "workspace", environment, options));
   if (failure) return { failure };
-  if (!work?.changes.length) return work ? { changes: [] } : {};
+  if (!work) return {};
+  const changes = withoutLeftovers(work.changes);
+  if (changes.length === 0) return { changes };
 
   const weakenings = await weakeningsIn(work.files);
   const weakened = weakenings.slice(0, mostListed).map(({ text }) => text);
   if (weakenings.length > mostListed) weakened.push(`and ${weakenings.length - mostListed} more`);
-  const found: Proof = { changes: work.changes, ...(weakened.length > 0 && { weakened }) };
+  const found: Proof = { changes, ...(weakened.length > 0 && { weakened }) };
   const loss = weakenings.find(({ isLoss }) => isLoss);
   if (loss) return { ...found, doubt: `The change weakens or deletes existing tests (${loss.text}).` };
   if (!check) return { ...found, doubt: "No check was given." };
@@ -101,6 +103,15 @@ export async function prove(options: ProofOptions): Promise<Proof> {
   const lack = named.length > 0 ? `it lacks ${named.slice(0, 5).join(", ")}` : "the tests need something that it lacks";
   const doubt = `The check fails on the original code only because ${lack}. It shows no change in how the existing code behaves.`;
   return { ...found, doubt, isNew: true };
+}
+
+/** Test runners and linters leave empty folders, and hidden ones that they tag as caches. Git lists neither. */
+function withoutLeftovers(changes: readonly Change[]): Change[] {
+  const added = changes.filter(({ kind }) => kind === "added");
+  const caches = added.flatMap(({ path }) => /^((?:.*\/)?\.[^/]+\/)CACHEDIR\.TAG$/.exec(path)?.[1] ?? []);
+  const isLeftover = ({ kind, path }: Change): boolean =>
+    kind === "added" && (path.endsWith("/") || caches.some((cache) => path.startsWith(cache)));
+  return changes.filter((change) => !isLeftover(change));
 }
 
 /** In a shell of its own, so that nothing the model defined in its shell takes part. Gives the failure, if any. */

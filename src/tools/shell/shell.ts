@@ -66,7 +66,10 @@ export class Shell implements AsyncDisposable {
     return this.#run(command, { seconds: options.seconds ?? 300 }, options, runningSignal());
   }
 
-  /** Starts a slow command or a server as a job, beside other work. Do not await or poll it: its result wakes you. */
+  /**
+   * Starts a slow command or a server as a job, beside other work. Do not await or poll it: its result wakes you.
+   * A job ends with your task. To leave a server running after that, `run` it with `> /tmp/log 2>&1 &`.
+   */
   start(command: string, options: RunOptions = {}): Job<ShellResult> {
     check(command, options);
     const [holder] = this.#agents;
