@@ -57,6 +57,8 @@ export interface HarnessSetup<O = Options> {
 
 export interface HarnessContext<O = Options> extends HarnessSetup<O> {
   limits: Required<Limits>;
+  /** Whether the task's network is open, or its benchmark leaves searching the web to the agent. */
+  mayUseWeb: boolean;
   /** Fires at the time limit, and when the run is stopped. `run` then has five seconds to return its record. */
   signal: AbortSignal;
   /** The attempt's environment, with the task's files in place. It starts at the first call. */

@@ -10,6 +10,7 @@ import { noUsage } from "../../values/usage.ts";
 import type { Outcome } from "../benchmark.ts";
 import type { HarnessContext, HarnessTask } from "../harness.ts";
 import { lacking, type Plan } from "../request/plan.ts";
+import { searchesItself } from "../request/tasks.ts";
 import type { Feature, PreparedTask, RunRecord, RunResult } from "../types.ts";
 import { type Attempt, type Failure, type FullAttempt, failureOf } from "./attempt.ts";
 import { faultBehind, lastOutage, ownFailure } from "./blame.ts";
@@ -158,7 +159,7 @@ export class Execution {
     const abandoned = new Promise<never>((_, reject) => {
       undo.push(onAbort(signal, () => undo.push(after(graceMs, () => reject(signal.reason)))));
     });
-    const run = async (): Promise<RunResult> => plan.harness.part.run(task, this.#harnessContext(task, meter));
+    const run = async (): Promise<RunResult> => plan.harness.part.run(task, this.#harnessContext(prepared, meter));
     try {
       const running = withOptions(forced, run);
       this.#result = (await Promise.race([running, abandoned])) ?? {};
@@ -193,7 +194,7 @@ export class Execution {
     }
   }
 
-  #harnessContext({ tools }: HarnessTask, meter: Meter): HarnessContext {
+  #harnessContext({ tools, environment: spec }: PreparedTask, meter: Meter): HarnessContext {
     const { plan } = this.#context.shared;
     const { signal } = this.#controller;
     const call: HarnessContext["call"] = (name, args) =>
@@ -205,8 +206,10 @@ export class Execution {
         call,
         environment,
       });
+    const network = plan.request.environmentOptions?.network ?? spec?.network;
+    const mayUseWeb = network === "open" || searchesItself(plan.tasks);
     return {
-      ...{ ...plan.setup, limits: meter.limits, signal, environment, call },
+      ...{ ...plan.setup, limits: meter.limits, mayUseWeb, signal, environment, call },
       log: (event) => meter.log(event),
       admit: () => meter.admit(),
       spend: (usage) => meter.spend(usage),

@@ -12,7 +12,7 @@ import { importChecksums } from "../request/imports.ts";
 import { nameOf } from "../request/models.ts";
 import type { Grading, Plan } from "../request/plan.ts";
 import { givenAsObjects, type RunRequest } from "../request/request.ts";
-import type { Selection, Tasks } from "../request/tasks.ts";
+import { isClosedBook, type Selection, searchesItself } from "../request/tasks.ts";
 import type { Options } from "../types.ts";
 
 const format = 2;
@@ -111,13 +111,11 @@ export function notesOf(
     leftOut > 0 &&
       `${leftOut} of ${count + leftOut} tasks are left out, since the harness ${harness} cannot take them.`,
     isClosedBook(tasks) && "This is a closed-book run: the agent was given no web search.",
-    tasks.needs.has("web") && tasks.options.search === "own" && "The agent searched with tools of its own.",
+    searchesItself(tasks) && "The agent searched with tools of its own.",
     selfJudged && "The model judged its own answers.",
   ];
   return [...(benchmark.part.notes ?? []), ...own.filter((note) => typeof note === "string")];
 }
-
-const isClosedBook = ({ needs, options }: Tasks): boolean => needs.has("web") && options.search === "none";
 
 export async function manifestOf(plan: Plan): Promise<Manifest> {
   const { request, tasks, harness, environment, setup, modelName: model } = plan;

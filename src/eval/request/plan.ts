@@ -12,7 +12,7 @@ import { partOptions, refusal } from "./check.ts";
 import { nameOf, reachable, serverOf } from "./models.ts";
 import { benchmarkOf, environmentOf, harnessOf, type Named } from "./parts.ts";
 import type { ModelChoice, RunRequest, SingleRequest } from "./request.ts";
-import { type Selection, surveyTasks, type Tasks } from "./tasks.ts";
+import { isClosedBook, type Selection, surveyTasks, type Tasks } from "./tasks.ts";
 
 /** All that grading needs, found and checked. */
 export interface Grading {
@@ -120,8 +120,11 @@ async function supportedTasks(grading: Grading, harness: Named<Harness>, importF
 
 /** Without search, a web benchmark measures what a model remembers. That must be asked for. */
 function checkSearch({ request, tasks }: Grading, harness: Named<Harness>): void {
-  const isWeb = tasks.needs.has("web") && tasks.options.search === "none";
-  if (!isWeb || request.benchmarkOptions?.search !== undefined || /^(oracle|nop)$/.test(harness.name)) return;
+  if (!isClosedBook(tasks) || /^(oracle|nop)$/.test(harness.name)) return;
+  if (request.settings?.hostedTools?.length) {
+    throw refusal("With settings.hostedTools, this is no closed-book run. Pass -B search=own, or leave them out.");
+  }
+  if (request.benchmarkOptions?.search !== undefined) return;
   throw refusal(
     `${tasks.benchmark.name} needs a web search, and none is set. Pass -B search= with a SearXNG address, brave or tavily, or -B search=own if the agent has its own. For a closed-book run, pass -B search=none.`,
   );

@@ -27,6 +27,9 @@ export interface Tasks {
   cases(): AsyncIterable<Case>;
 }
 
+export const isClosedBook = ({ needs, options }: Tasks): boolean => needs.has("web") && options.search === "none";
+export const searchesItself = ({ options }: Tasks): boolean => options.search === "own";
+
 /** What selects a run's tasks besides its request. */
 export interface Selection {
   /** The first release's `limit` took the first so many tasks. A run that it began keeps them. */

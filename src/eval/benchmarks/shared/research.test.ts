@@ -48,7 +48,15 @@ test("a web benchmark is refused without a search, unless a closed-book run is a
   await expect(runBenchmark(request)).rejects.toThrow(/needs a web search.*closed-book run, pass -B search=none/);
   const labelled = await runBenchmark({ ...request, benchmarkOptions: { search: "none" } });
   expect([labelled.closedBook, labelled.notes.join()]).toEqual([true, expect.stringContaining("closed-book")]);
-  expect(await runBenchmark({ ...request, benchmarkOptions: { search: "own" } })).not.toHaveProperty("closedBook");
+  const searching = { ...request, benchmarkOptions: { search: "none" }, settings: { hostedTools: ["web_search"] } };
+  await expect(runBenchmark(searching)).rejects.toThrow("no closed-book run");
+  const harness = answering((_task, { mayUseWeb }) => String(mayUseWeb));
+  const answers = async (search: string) => {
+    const { closedBook, results } = await runBenchmark({ ...request, harness, benchmarkOptions: { search } });
+    return [closedBook, results[0].answer];
+  };
+  expect(await answers("own")).toEqual([undefined, "true"]);
+  expect(await answers("none")).toEqual([true, "false"]);
 });
 
 test("frames reads the makers' TSV", async () => {

@@ -84,6 +84,15 @@ describe.skipIf(!mount).each(presets)("%s on the %s API", (harness, api, name, i
     expect(server.requests).toHaveLength(2);
   });
 
+  test("cannot have the provider search the web, where the task has no network", async () => {
+    const searches: Answer[] = harness === "codex" ? [] : [{ calls: [{ name: "WebSearch", input: { query: "sky" } }] }];
+    const server = await serve(api, (turn) => searches[turn] ?? done);
+    expect(await attempt({ ...request, model: server.model })).toMatchObject({ status: "scored", answer: "All done." });
+    const sent = JSON.stringify(server.requests.map(({ body }) => body));
+    expect(sent).not.toContain('"type":"web_search');
+    expect(sent.includes("This task has no network")).toBe(searches.length > 0);
+  });
+
   test("leaves the attempt unscored when the model refuses the request", async () => {
     const server = await serve(api, () => ({ status: 404 }));
     const result = await attempt({ ...request, model: server.model });

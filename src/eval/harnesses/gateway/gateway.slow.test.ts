@@ -1,3 +1,4 @@
+import { EventEmitter, once } from "node:events";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { type Answer, type Api, apis, startProvider } from "../../../../test/support/providers/index.ts";
 import { resolveModel } from "../../../models/index.ts";
@@ -40,7 +41,10 @@ async function loop({ target, prompt, signal }: Launch): Promise<string> {
     { name: "look", description: "Looks.", parameters: { type: "object", properties: { at: { type: "string" } } } },
   ];
   for (;;) {
-    const { parts } = await model.send({ system: "Be brief.", messages, tools, settings: { maxOutputTokens: 500 } }, signal);
+    const { parts } = await model.send(
+      { system: "Be brief.", messages, tools, settings: { maxOutputTokens: 500 } },
+      signal,
+    );
     const calls = parts.filter((part) => part.type === "call");
     if (calls.length === 0) return parts.map((part) => (part.type === "text" ? part.text : "")).join("");
     messages.push(
@@ -102,6 +106,36 @@ test("requests at once get no more turns, and a dollar cap needs a price", async
   await expect(run(all, { model: server.model, limits: { usd: 1 } })).rejects.toThrow("price");
   const own = { settings: { price: { input: 1000, output: 0 } }, limits: { usd: 0.15 } };
   expect((await run(loop, { model: server.model, ...own })).usage).toMatchObject({ requests: 2, usd: 0.2 });
+});
+
+test("only ten requests are under way at once, so no more can pass a limit, and those cut off are charged", async () => {
+  const server = await serve("compatible", () => look);
+  const all = (launch: Launch) =>
+    Promise.allSettled(Array.from({ length: 100 }, async () => (await post(launch, hello)).text()));
+  expect((await run(all, { model: server.model, limits: { tokens: 50 } })).stopped).toContain("limits.tokens");
+  expect(server.requests.length).toBeLessThanOrEqual(10);
+  expect((await run(all, { model: server.model })).usage).toMatchObject({ requests: 100, inputTokens: 10_000 });
+
+  const arrivals = new EventEmitter();
+  const silent = await serve("compatible", () => new Promise(() => arrivals.emit("request")));
+  const leave = (launch: Launch) =>
+    Promise.race([once(arrivals, "request"), post(launch, { ...hello, messages: [user("word ".repeat(800))] })]);
+  const { status, usage: used } = await run(leave, { model: silent.model });
+  expect([status, used.requests, used.inputTokens > 1000]).toEqual(["scored", 1, true]);
+});
+
+test("the provider searches the web only for a task that may use it", async () => {
+  const server = await startPlainChat(() => ({ text: "Hi", usage }));
+  for (const [name, value] of Object.entries(server.env)) vi.stubEnv(name, value);
+  const tools = [{ type: "function", function: { name: "web_search" } }, { type: "openrouter:web_search" }];
+  const search = async (launch: Launch) => (await post(launch, { messages: [user("Hello")], tools })).text();
+  const sent = async (task: object) => {
+    const { trajectory } = await run(search, { model: server.model }, task);
+    return Array.from(requestsOf(trajectory!), ({ body }) => body.tools);
+  };
+  expect(await sent({})).toEqual([tools.slice(0, 1)]);
+  expect(await sent({ environment: { network: ["example.test"] } })).toEqual([tools.slice(0, 1)]);
+  expect(await sent({ environment: { network: "open" } })).toEqual([tools]);
 });
 
 test("a token reaches only the run's model, and only while its program runs", async () => {

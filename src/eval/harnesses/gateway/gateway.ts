@@ -16,9 +16,10 @@ import { refuse, register } from "./listener.ts";
 import { GatewayRecord, type Result } from "./record.ts";
 import { type Outgoing, outgoing, routeOf } from "./routes.ts";
 import { ask, failureIn, framesOf, withoutKey } from "./upstream.ts";
+import { withoutWeb } from "./web.ts";
 
 export interface Terms {
-  context: Pick<HarnessContext, "admit" | "spend" | "call" | "settings" | "signal">;
+  context: Pick<HarnessContext, "admit" | "spend" | "call" | "settings" | "signal" | "mayUseWeb">;
   model: Served | undefined;
   tools: readonly TaskTool[];
   /** The task as the program got it, by which its own conversation is known. */
@@ -28,6 +29,8 @@ export interface Terms {
 const mostBytes = 64 * 2 ** 20;
 /** Some programs ask again for ever, and would end at a limit as if that were their own doing. */
 const mostFailures = 6;
+/** A request's cost is known only at its end, so this many can pass a limit. Further ones wait. */
+const mostAtOnce = 10;
 
 /** What one start of a program can reach with its token: the model, within the attempt's limits, and the task's tools. */
 export class Gateway {
@@ -87,20 +90,27 @@ export class Gateway {
       off();
       own.abort();
     });
-    const sent = outgoing(route, { url, headers: request.headers, body: await bodyOf(request) }, model);
+    const given = await bodyOf(request);
+    const body = context.mayUseWeb ? given : withoutWeb(given);
+    const sent = outgoing(route, { url, headers: request.headers, body }, model);
+    while (this.#underWay.size >= mostAtOnce) await Promise.race(this.#underWay).catch(() => {});
     // A tool that is only recorded has no result to go on from.
     if (this.#isAnswered && !sent.free) this.#conclude({});
     own.signal.throwIfAborted();
     if (!sent.free) context.admit();
-    const work = this.#forward(sent, model, response, own.signal);
+    const work: Promise<void> = this.#forward(sent, model, response, own.signal).finally(() =>
+      this.#underWay.delete(work),
+    );
     this.#underWay.add(work);
-    await work.finally(() => this.#underWay.delete(work));
+    await work;
   }
 
   async #forward(sent: Outgoing, model: Served, response: ServerResponse, signal: AbortSignal): Promise<void> {
     const started = Date.now();
-    const reply = await ask(model.address, sent, signal).catch((error) => {
-      if (!sent.free) this.record.add(sent, { started });
+    const reply = await ask(model.address, sent, signal).catch(async (error) => {
+      // The provider bills a request that is given up before its reply begins.
+      const reply = signal.aborted && !sent.free ? await this.#charge(sent, model, []) : undefined;
+      if (!sent.free) this.record.add(sent, { started, ...(reply && { reply }) });
       if (!signal.aborted) this.#conclude({ error: errorOf(faultOf(error, model.address), model.address, 1) });
       throw error;
     });
@@ -127,7 +137,7 @@ export class Gateway {
       started,
     }: { reply: Response; response: ServerResponse; signal: AbortSignal; started: number },
   ): Promise<void> {
-    const { wire, body, addedUsage } = sent;
+    const { wire, addedUsage } = sent;
     const events: Loose[] = [];
     let [held, isEnded, isCut] = ["", false, false];
     let failure: unknown;
@@ -147,20 +157,25 @@ export class Gateway {
       isCut = !isEnded;
       if (isCut && !signal.aborted) failure ??= { message: reasonOf(error) };
     }
-    const message = wire.reply(events);
-    const { context } = this.#terms;
-    const usage = await priced(usageIn(message, isEnded, body), message, model, context.settings.price);
-    context.spend(usage);
+    const charged = await this.#charge(sent, model, events, isEnded);
     const fault =
       failure !== undefined &&
       faultOf({ message: String(failure), ...object(failure), isRetryable: true }, model.address);
     this.#settle(sent, {
       started,
-      reply: { message, usage },
+      reply: charged,
       error: fault ? errorOf(fault, model.address, 1) : undefined,
     });
     if (isCut) response.destroy();
     else response.end(held);
+  }
+
+  async #charge({ wire, body }: Outgoing, model: Served, events: Loose[], isWhole = false): Promise<Result["reply"]> {
+    const { context } = this.#terms;
+    const message = wire.reply(events);
+    const usage = await priced(usageIn(message, isWhole, body), message, model, context.settings.price);
+    context.spend(usage);
+    return { message, usage };
   }
 
   #settle(sent: Outgoing, result: Result, isFinal = false): void {
