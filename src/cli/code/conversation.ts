@@ -1,6 +1,7 @@
-import { type ApprovalRequest, withOptions } from "../../agent/extend.ts";
+import { type ApprovalRequest, type Middleware, withOptions } from "../../agent/extend.ts";
 import type { Coder, CoderOptions, CoderProgress, CoderResult } from "../../coder/index.ts";
 import { local } from "../../environment/local.ts";
+import { Spending } from "../../eval/attempt/spending.ts";
 import type { AgentEvent, LogEvent } from "../../log/events.ts";
 import { resolveModel } from "../../models/index.ts";
 import { Shell } from "../../tools/shell/shell.ts";
@@ -60,6 +61,17 @@ export class Conversation {
   #running: { controller: AbortController; ended: Promise<unknown> } | undefined;
   /** Steering that came before the model was given the request. */
   #early: (() => Promise<void>)[] | undefined = [];
+  #spending = new Spending();
+  /** A plan is many calls, and limits hold for each alone. This holds a request's calls to them together. */
+  readonly #capped: Middleware = {
+    request: async (_, next) => {
+      const refusal = this.#spending.refusal();
+      if (refusal) throw refusal;
+      const reply = await next();
+      this.#spending.charge(reply.usage);
+      return reply;
+    },
+  };
 
   constructor({ folder, session, flags }: Setup, front: Front) {
     const ask: Ask = (request) =>
@@ -72,10 +84,9 @@ export class Conversation {
     const options: CoderOptions = {
       ...{ environment, workspace, model, session, approve, store: storeOf(folder, flags) },
       limits: { turns, seconds, tokens, usd },
-      // A plan is many calls, and limits hold for each alone.
       budget: plan ? { tokens, usd } : undefined,
       sandbox: flags.env === "sandbox" || undefined,
-      middleware,
+      middleware: [this.#capped, ...middleware],
       onProgress: (progress) => front.show(progress),
       onEvent: async (event) => {
         front.show(event);
@@ -132,6 +143,7 @@ export class Conversation {
 
   async #alone(work: (signal: AbortSignal) => Promise<Outcome>): Promise<Outcome> {
     if (this.#running) throw new LacunaError("busy", "A request is still running. Interrupt it first.");
+    this.#spending = new Spending(this.#flags);
     const controller = new AbortController();
     const ended = work(controller.signal);
     this.#running = { controller, ended: ended.catch(() => {}) };

@@ -104,6 +104,15 @@ test("a line on stdin steers, and SIGTERM stops work that --resume completes und
   expect((await run(place, ["--resume"])).last.message).toContain("no unfinished request");
 });
 
+test("--tokens holds for all the steps of a /plan together", async () => {
+  const plan = `finish([{ goal: "Mend", post: ["${check}"] }, { goal: "Tidy", post: ["true"] }])`;
+  const usage = { input: 100, output: 10 };
+  const place = await project([plan, `${mend} finish()`, "finish()"].map((code) => ({ code, usage })));
+  const { last } = await run(place, ["/plan Mend it", "--tokens", "200"]);
+  expect(last.message).toContain("200 tokens is spent");
+  expect([place.provider.requests.length, place.read()]).toEqual([2, "right\n"]);
+});
+
 test("--confirm runs a cell only once stdin approves it, and --plan works in steps", async () => {
   const plan = `finish([{ goal: "Mend", post: ["${check}"] }])`;
   const cells = [plan, 'await this.files.write("declined", "")', `${mend} finish()`, finish("Mended", check)];
