@@ -3,7 +3,7 @@ import { LacunaError } from "../values/errors.ts";
 import { OverflowError, UnavailableError } from "./model.ts";
 import { Stalled } from "./silence.ts";
 import { StreamFault } from "./stream.ts";
-import { badKey, overAllowance, spent, tooLong } from "./wordings.ts";
+import { badKey, overAllowance, spent, throttled, tooLong } from "./wordings.ts";
 
 /** Where a model's requests go, as far as its errors need to know. */
 export interface Origin {
@@ -63,6 +63,7 @@ export function faultOf(thrown: unknown, origin: Origin): Fault {
 }
 
 function kindOf(status: number | undefined, text: string, passing: boolean): Kind {
+  if (throttled.test(text)) return "rate";
   if (status === 402 || (status !== 401 && spent.test(text))) return "spent";
   if (status === 401 || badKey.test(text) || (status === 403 && /\bkey\b/i.test(text))) return "key";
   if (status === 413 || overAllowance.test(text)) return "overflow";

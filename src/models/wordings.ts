@@ -18,24 +18,32 @@ export const tooLong = anyOf(
   "exceed(s|ed)? (the )?(model|max message) token", // Kimi, Volcengine
   "reduce the length of the (messages|prompt|input)", // Groq, Cerebras
   "current length is \\d+ while limit is", // Cerebras
-  "too many (input |total text )?(tokens|bytes)|prompt has too many", // Cohere, Bedrock
+  "too many (input |total text )?(tokens|bytes)", // Cohere, Bedrock
   "`inputs` (tokens \\+ `max_new_tokens` must be|must have less than)", // Text Generation Inference
-  "configured context size|context (size has been exceeded|overflow)|context length of only", // llama.cpp, LM Studio
+  "configured context size|context (size has been exceeded|overflow)|context length of only", // DS4, llama.cpp, LM Studio
+  "max_tokens must be at least 1, got -", // vLLM and NVIDIA, which take the prompt from the window
   "request payload size exceeds|request_too_large", // Vertex, Anthropic
-  "prompt 超长",
+  "prompt 超长", // Z.ai
 );
 
 /** The request is larger than a whole minute's allowance, so waiting cannot help: Groq with 413, OpenAI with 429. */
 export const overAllowance = /request too large for .{0,200}tokens per min/i;
 
+/** DashScope gives its limit on tokens a minute the code that OpenAI gives to an empty account. */
+export const throttled = /allocated quota exceeded, please increase|error-code#token-limit/i;
+
 /** Money or a quota has run out, which a retry does not change. Gemini's "exceeded your current quota" is per minute too. */
 export const spent = anyOf(
   "insufficient[_ ](quota|balance|credits?|funds)", // OpenAI, DeepSeek, OpenRouter, Z.ai
-  "spend(ing)?[_ -](limit|cap)", // Anthropic, Gemini, xAI
-  "credit[_ ]balance|credits? (are|is) depleted|out of credits", // Anthropic, Gemini
+  "spend(ing)?[_ -](limit|cap)", // Anthropic, OpenAI, Gemini, xAI
+  "credit[_ ]balance|credits? (are|is) depleted|out of credits", // Anthropic, OpenAI, Gemini
   "billing_(hard_limit|not_active|error)|exceeded_current_quota", // OpenAI, Anthropic, Kimi
-  "(api|monthly|weekly|daily) usage limit|usage_limit_(reached|exceeded)", // Anthropic, Ollama, OpenAI
-  "budget[_ ](has been )?exceeded|exceeded ?budget", // LiteLLM
+  "(api|monthly|weekly|daily|session) usage limit|usage_limit_(reached|exceeded)", // Anthropic, Ollama, OpenAI
+  "key limit exceeded|free-models-per-day", // OpenRouter
+  "monthly limit exhausted", // Z.ai
+  "arrearage|AllocationQuota\\.FreeTierOnly", // DashScope
+  "too many tokens per day", // Bedrock
+  "budget[_ ](has been )?exceeded|exceeded ?budget|terminal_quota_exhausted", // LiteLLM
   '"quotaId":\\s*"\\w*PerDay', // Gemini
 );
 
