@@ -59,6 +59,14 @@ describe("a list of models", () => {
     expect(first.requests.length).toBeLessThanOrEqual(1);
   });
 
+  test("goes on with the next after a compaction, and does not compact again", async () => {
+    const tooLong = { status: 400, message: "prompt is too long" };
+    const first = await serve("anthropic", [mark, tooLong, { text: "One mark." }, { status: 402 }]);
+    const second = await serve("compatible", [done]);
+    expect(await new Desk({ model: [first.model, second.model] }).work()).toBe(1);
+    expect(second.requests).toHaveLength(1);
+  });
+
   test("fails with every model's reason, and does not hide a wrong request", async () => {
     hurry();
     const first = await serve("anthropic", [{ status: 402 }, { status: 400, message: "No such option." }]);

@@ -26,8 +26,10 @@ export async function takeTurn(call: Call, onDelta: (delta: Delta) => void): Pro
       if (!call.task.oneShot) await refreshState(call.place.fields, call.typing, log, call.signal);
       inbox.clear();
       stops.push(inbox.watch(() => inbox.has("message") && turn.abort()));
-      if (overflows > 0 || isNearWindow(log.history, call.contextTokens)) {
+      if (overflow || isNearWindow(log.history, call.contextTokens)) {
         if (!(await compact(call, turn.signal, overflows)) && overflow) throw tooLarge(call, overflow);
+        // A turn that starts again, for another model or a message, has no more to cut.
+        overflow = undefined;
       }
       call.jobs.report();
       inbox.clear();
