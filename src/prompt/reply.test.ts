@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { codeReader } from "./reply.ts";
+import { codeReader, readAnswer } from "./reply.ts";
 
 const ascii = (json: string) =>
   json.replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
@@ -14,4 +14,27 @@ test("streamed cells read as they were written, wherever the pieces end", () => 
     expect(pieces.every((piece) => piece.isWellFormed())).toBe(true);
   });
   fc.assert(property, { seed: 1 });
+});
+
+const answerIn = async (text: string) => (await readAnswer([{ type: "text", text }]))[0];
+
+test.each([
+  ["{value: ['it\\'s', None, True,]}", ["it's", null, true]],
+  ['{"value": "two\nlines, \\u00e9 and a \\\\",}', "two\nlines, é and a \\"],
+  ['{"value": "He said "hi" to me"}', 'He said "hi" to me'],
+  ['It is {"value": 2}. So: {"value": 2}', 2],
+])("the punctuation of %j is repaired", async (text, value) => {
+  expect(await answerIn(text)).toEqual(value);
+});
+
+test.each([
+  '{"value": [1, 2, ...]}',
+  '{"value": [1, 2 // and so on\n]}',
+  '{"value": }',
+  '{"value": sum(3)}',
+  '{"value": "C:\\Users\\me"}',
+  'At first I had {"value": 1}, but it is {"value": 2}.',
+  '{"value": 1}\n{"value": 2',
+])("no value is made of %j", async (text) => {
+  expect(await answerIn(text)).toBeUndefined();
 });

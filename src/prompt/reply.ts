@@ -10,7 +10,17 @@ export function replyText(parts: readonly ReplyPart[]): string {
   return parts.map((part) => (part.type === "text" ? part.text : "")).join("");
 }
 
-/** Parses what a model meant as JSON. Text that was cut short is not completed, since that would invent an ending. */
+/** What a repair must leave as it is: all but quotes, commas, colons, white space and the spelling of constants. */
+const substanceOf = (json: string): string =>
+  json
+    .replace(/\\[\\/"'nrt]|[\s"'`“”‘’,:]/g, "")
+    .replaceAll("None", "null")
+    .toLowerCase();
+
+/**
+ * Parses what a model meant as JSON. Only its punctuation is repaired: the library would also complete a text that was
+ * cut short, drop the `...` of a list and the backslash of `\d`, and make up a missing value.
+ */
 async function looseJson(text: string): Promise<unknown> {
   try {
     return JSON.parse(text);
@@ -19,7 +29,8 @@ async function looseJson(text: string): Promise<unknown> {
   }
   const { jsonrepair } = await import("jsonrepair");
   try {
-    return JSON.parse(jsonrepair(text));
+    const repaired = jsonrepair(text);
+    return substanceOf(repaired) === substanceOf(text) ? JSON.parse(repaired) : undefined;
   } catch {
     return undefined;
   }
@@ -79,7 +90,7 @@ async function readCall({ id, name, input }: ToolCallPart, asCode: CallAsCode, c
     return isCertain && isRead ? { id, code } : { id, problem: notes.notATool(name, clip(code, 400)) };
   }
   const [only, ...others] = Object.values(args ?? {});
-  const bare = typeof parsed === "string" ? parsed : text.startsWith("{") ? undefined : text;
+  const bare = typeof parsed === "string" ? parsed : /^[{<]/.test(text) ? undefined : text;
   const code = args ? (args.code ?? (others.length === 0 ? only : undefined)) : bare;
   return typeof code === "string" && code.trim() ? { id, code: unfenced(code) } : { id, problem: notes.brokenInput };
 }
@@ -103,11 +114,13 @@ export async function readAnswer(parts: readonly ReplyPart[]): Promise<unknown[]
   return wrapped ? [parsed.value, parsed] : [parsed];
 }
 
-/** The object in a sentence. One that is part of something unfinished does not count. */
+/** The object in a sentence. One that is part of something unfinished does not count, nor does one of several that differ. */
 function objectIn(text: string): string {
   const start = text.search(/\{|\[\s*\{/);
   const end = start < 0 ? undefined : jsonEnd(text, start);
-  return end === undefined ? "" : text.slice(start, end);
+  if (end === undefined) return "";
+  const object = text.slice(start, end);
+  return /\{\s*["']/.test(text.replaceAll(object, "")) ? "" : object;
 }
 
 const codeStart = /"code"\s*:\s*"/;

@@ -64,7 +64,8 @@ export const notes = {
   prose: (type: string): string =>
     `That reply is no result. Call the run tool with code, and end with finish(${type === "void" ? ")" : `value), where value is ${type}`}. If the task cannot be done, end with fail(reason).`,
   cutOff: "Your reply hit the output limit, so nothing ran. Send a shorter cell, or split the work.",
-  brokenInput: 'Nothing ran: the arguments must be JSON of the form {"code": "…"}.',
+  brokenInput:
+    'Nothing ran: the arguments must be JSON of the form {"code": "…"}, with quotes and backslashes escaped.',
   notATool: (name: string, code: string): string =>
     `Nothing ran: ${name} is not a tool. The only tool is run; call it with code such as: ${code}`,
   overtaken: "Not run, because a message arrived first.",

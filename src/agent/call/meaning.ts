@@ -17,24 +17,45 @@ export async function meaningOf(reply: ModelReply, call: Call, variables: readon
   const { takesText } = call.task.result;
   // A person may ask for code, or ask the model to repeat some, so none in an answer is run.
   if (call.plan.conversation && takesText && !/^(finish|fail)\(/.test(text)) return { values: text ? [text] : [] };
-  const code = await cellIn(text, takesText, [...ofCells, ...variables]);
-  return code ? { cells: [{ id: `cell-${call.log.seq}`, code }] } : { values: await valuesIn(text, takesText) };
+  const { fields } = call.place;
+  const members = fields.membersOf(fields.agent)?.map(({ name }) => name) ?? [];
+  const { code, isUnclear } = await cellIn(text, takesText, [...ofCells, ...variables], members);
+  if (code) return { cells: [{ id: `cell-${call.log.seq}`, code }] };
+  return { values: isUnclear ? [] : await valuesIn(text, takesText) };
 }
 
-/** Where text can be the result, code in it is a cell only if it uses what only a cell has. */
-async function cellIn(text: string, takesText: boolean, names: readonly string[]): Promise<string | undefined> {
+/**
+ * Where text can be the result, code in it is a cell only if it uses what only a cell has. A reply `isUnclear` if it has
+ * code that was meant to run and cannot: it is then no result either.
+ */
+async function cellIn(
+  text: string,
+  takesText: boolean,
+  names: readonly string[],
+  members: readonly string[],
+): Promise<{ code?: string; isUnclear?: boolean }> {
   const blocks = blocksIn(text);
-  const isBare = blocks.length === 0 && /(^|[;\n}])\s*(await |return )?(finish|fail)\([\s\S]*\);?$/.test(text);
-  if (!isBare && blocks.length === 0) return undefined;
+  const bare = blocks.length === 0 ? bareEnding(text) : undefined;
+  if (!bare && blocks.length === 0) return {};
   const { intentOf } = await import("../../cells/intent.ts");
-  const candidates = isBare ? [text] : blocks.map(({ code }) => code);
-  const ends = candidates.filter((code) => ["finish", "fail"].some((name) => intentOf(code)?.free.has(name)));
-  if (ends.length === 1 && candidates.length === 1) return ends[0];
+  const uses = (code: string, ...some: string[]): boolean => some.some((name) => intentOf(code)?.free.has(name));
+  if (bare) return uses(bare, "finish", "fail") ? { code: bare } : { isUnclear: !intentOf(bare) };
   // Other blocks illustrate, and so does one that the reply goes on to talk about.
   const [{ code = "", isLast = false } = {}, ...others] = blocks;
-  if (!isLast || others.length > 0) return undefined;
-  const intent = intentOf(code);
-  return !takesText || intent?.endsInValue || names.some((name) => intent?.free.has(name)) ? code : undefined;
+  const isMeant = isLast && (!takesText || intentOf(code)?.endsInValue || uses(code, ...names));
+  if (others.length === 0 && (isMeant || uses(code, "finish", "fail"))) return { code };
+  const usesAgent = (code: string): boolean =>
+    uses(code, "this") && [...code.matchAll(/\bthis\.(\w+)/g)].some(([, name = ""]) => members.includes(name));
+  return { isUnclear: blocks.some(({ code }) => uses(code, "finish", "fail") || usesAgent(code)) };
+}
+
+/** The code of a reply that ends in `finish` or `fail` and names no language, less any lines of plain words before it. */
+function bareEnding(text: string): string | undefined {
+  const code = text
+    .replace(/^[^`;=({]*[.:!]\s*\n(?=`|finish\(|fail\()/, "")
+    .replace(/^(```\s|`(?!`))(.*?)`+$/s, "$2")
+    .trim();
+  return /(^|[;\n}])\s*(await |return )?(finish|fail)\(.*\);?$/s.test(code) ? code : undefined;
 }
 
 /** A call of one of the agent's methods as if it were a tool, if its arguments can mean only one thing. */

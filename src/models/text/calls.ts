@@ -34,6 +34,9 @@ export function splitCalls(text: string, tools: readonly Tool[]): { text: string
   for (const { index, marked } of starts(text, tools)) {
     const { calls, rest } = readCalls(text.slice(index), tools);
     const before = text.slice(0, index).trimEnd();
+    const broken = calls.length === 0 && tools.find(({ name }) => beginsCall(rest, name, marked));
+    // Left as text, it could be taken for the answer. As a call it is sent back.
+    if (broken && (marked || !before)) return { text: before, calls: [{ name: broken.name, input: rest.trim() }] };
     const known = calls.every(({ name }) => tools.some((tool) => tool.name === name));
     const alone = !before && !rest.trim();
     // A call to a tool that is not there still goes back to the model as a call, if the reply can mean nothing else.
@@ -41,6 +44,13 @@ export function splitCalls(text: string, tools: readonly Tool[]): { text: string
     if (calls.length > 0 && meant) return { text: `${before}${rest}`.trim(), calls };
   }
   return { text, calls: [] };
+}
+
+/** Whether a text that cannot be read as a call starts as a call of this tool does. */
+function beginsCall(text: string, name: string, marked: boolean): boolean {
+  const tool = anyOf([name]);
+  const head = marked ? `["'=:.>\\]]${tool}\\b` : `"${tool}",\\s*"(arguments|parameters)"`;
+  return new RegExp(head).test(text.slice(0, 120));
 }
 
 /** The part of a growing text that cannot turn out to be a call. */

@@ -3,6 +3,14 @@ import { run } from "../fixtures/conversation.ts";
 import type { Delta } from "../model.ts";
 import { habitsOf, TextReader } from "./reader.ts";
 
+function parsed(input: string) {
+  try {
+    return JSON.parse(input);
+  } catch {
+    return "unreadable";
+  }
+}
+
 /** Reads a reply in pieces of several sizes. Each must give the same parts, and leave a listener with just those. */
 function read(text: string, { ended = true, habits = { startsThinking: false }, tools = [run] } = {}) {
   const results = [1, 2, 7, text.length].map((size) => {
@@ -13,7 +21,7 @@ function read(text: string, { ended = true, habits = { startsThinking: false }, 
     const live: any[] = deltas.slice(deltas.findLastIndex(({ type }) => type === "reset") + 1);
     const of = (list: any[], type: string) => list.flatMap((it) => (it.type === type ? it.text : [])).join("");
     for (const type of ["text", "reasoning"]) expect(of(live, type).trimEnd()).toBe(of(parts, type).trimEnd());
-    const calls = parts.filter(({ type }) => type === "call").map(({ name, input }) => [name, JSON.parse(input)]);
+    const calls = parts.filter(({ type }) => type === "call").map(({ name, input }) => [name, parsed(input)]);
     const resets = live.length < deltas.length;
     return { reasoning: of(parts, "reasoning"), text: of(parts, "text"), calls, resets };
   });
@@ -117,10 +125,19 @@ describe("a call", () => {
 
     test("is none when it is cut off, drafted in reasoning, or no tool was offered", () => {
       expect(read(call, { ended: false }).calls).toEqual([]);
-      expect(read(call.slice(0, call.indexOf("a < 2"))).calls).toEqual([]);
+      expect(read(call.slice(0, call.indexOf("a < 2"))).calls.flat()).not.toContainEqual(expect.any(Object));
       expect(read(`<think>\n${call}\n</think>No.`)).toMatchObject({ calls: [], text: "No." });
       expect(read(call, { tools: [] }).calls).toEqual([]);
     });
+  });
+
+  test.each([
+    `<tool_call>${json.slice(0, -1)}</tool_call>`,
+    '<tool_call>{"name": "run", "arguments": {"code": "/\\d/"}}</tool_call>',
+    "<function=run>\n<parameter=code>\nfinish(1)",
+    json.slice(0, -1),
+  ])("that cannot be read is no answer: %j", (call) => {
+    expect(read(call)).toMatchObject({ text: "", calls: [["run", "unreadable"]], resets: false });
   });
 
   test("may be one of several, follow reasoning that was not closed, or name a tool that is not there", () => {
@@ -143,6 +160,7 @@ test.each([
   "For example:\n<think>\nHm.\n</think>\nYes.",
   "<think> opens a block of reasoning.",
   "<think> and </think> are tags.",
+  "<tool_call> is how to run a tool.",
   "```\nHm.\n</think>\nYes.\n```",
   '{"value":"Hm.</think>Yes."}',
   '{"value":"<think>Hm.</think>Yes."}',
