@@ -148,6 +148,7 @@ describe("progress", () => {
     ["changing syntax errors", (turn) => `${"(".repeat(turn + 1)} let ${"x".repeat(turn)}`],
     ["an unknown name", (turn) => `missing${turn}()`],
     ["a throw", (turn) => `throw new Error("try ${turn}")`],
+    ["a throw that the agent counts", () => 'this.step(); throw new Error("down")'],
     ["a cell that does nothing", (turn) => `// thought ${turn}\n1`],
     ["two cells in turn", (turn) => (turn % 2 ? "this.add(1, 2)" : "this.count")],
     ["prose and cells in turn", (turn) => (turn % 2 ? "this.count" : { text: "Let me see." })],

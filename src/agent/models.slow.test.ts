@@ -99,6 +99,17 @@ test("a price holds a dollar limit, and stays with the model that it was given f
   expect((await desk.events.usage()).usd).toBeCloseTo(7);
 });
 
+test("an answer that is stopped spends the budget", async () => {
+  const server = await serve("compatible", () => ({ text: "First half. ".repeat(20), hang: "midway" }));
+  const stop = new AbortController();
+  const onEvent = ({ type }: AgentEvent) => type === "text" && stop.abort();
+  const desk = new Desk({ model: server.model, budget: { usd: 1 }, settings: { price: { input: 1e5, output: 1e5 } } });
+  const stopped = await failure(desk.work({ signal: stop.signal, onEvent }));
+  expect(stopped).toMatchObject({ code: "aborted", usage: { requests: 1 } });
+  expect((await desk.events.usage()).usd).toBeGreaterThan(1);
+  expect((await failure(desk.work())).code).toBe("budget");
+});
+
 describe("hosted tools", () => {
   const settings = { hostedTools: ["web_search" as const] };
   const search = { ...mark, search: "kettles" };

@@ -90,6 +90,10 @@ export class Client implements Model {
     return abortable(signal, (own) => this.#persist(request, own, (delta) => own.aborted || onDelta?.(delta)));
   }
 
+  estimate(request: ModelRequest, parts: ReplyPart[]): Promise<Usage> {
+    return this.#usageOf(request, parts, { usage: { inputTokens: {}, outputTokens: {} } } as Finish);
+  }
+
   async #persist(request: ModelRequest, signal: AbortSignal, emit: (delta: Delta) => void): Promise<ModelReply> {
     const delayAfter = this.#backoff.retries(request.hasFallback);
     const first = this.#conceded.for(request);

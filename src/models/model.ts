@@ -73,6 +73,8 @@ export interface Model {
   hosts(tool: HostedTool): boolean;
   /** Makes one request, retrying passing faults. Rejects with a `LacunaError`, or with the signal's reason. */
   send(request: ModelRequest, signal: AbortSignal, onDelta?: (delta: Delta) => void): Promise<ModelReply>;
+  /** What a request that was given up after these parts is likely to have cost. */
+  estimate(request: ModelRequest, parts: ReplyPart[]): Promise<Usage>;
 }
 
 /** The prompt does not fit the model's window. A call answers this by compacting. */

@@ -15,7 +15,8 @@ type Owner = Pick<Call, "name" | "model" | "place" | "task">;
 
 /**
  * Ends a call that goes round in circles. A cell makes progress if its code or output is new, if it meets a new fault, or
- * if it leaves the agent's fields or the values in a state that they have not been in.
+ * if it leaves the agent's fields or the values in a state that they have not been in. One that fails exactly as it did
+ * before makes none, since a method may count or log its failures.
  */
 export class Progress {
   readonly #seen = new Set<string>();
@@ -33,9 +34,11 @@ export class Progress {
   /** Notes how a cell has ended, and gives what the model should be told of it. */
   note(code: string, { status, output }: CellReport): string[] {
     const isFault = status !== "ok" && status !== "running";
-    const isNew = this.#isNew(isFault ? kindOfFault(output) : `${code.replace(comments, "")}\0${output}`);
+    const isNewRun = this.#isNew(`${code.replace(comments, "")}\0${output}`);
+    const isNew = isFault ? this.#isNew(kindOfFault(output)) : isNewRun;
+    const mayHaveWorked = !isFault || (isNewRun && status !== "refused");
     this.#lastOutput = output;
-    this.#hasMoved ||= isNew || (status !== "refused" && this.#hasChanged());
+    this.#hasMoved ||= isNew || (mayHaveWorked && this.#hasChanged());
     return this.#hasMoved ? [] : [remarks.repeated(this.#call.task.result)];
   }
 

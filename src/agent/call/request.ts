@@ -2,10 +2,9 @@ import type { Delta, ModelReply } from "../../models/model.ts";
 import { LacunaError } from "../../values/errors.ts";
 import type { Prompt } from "../../values/message.ts";
 import { untilAborted } from "../../values/signal.ts";
-import { noUsage } from "../../values/usage.ts";
 import { compose } from "../control/middleware.ts";
 import type { Call } from "./call.ts";
-import { Sends } from "./sends.ts";
+import { chargeAbove, Sends } from "./sends.ts";
 import { StreamedSoFar } from "./streamed.ts";
 
 /** Makes one logged model request: the thread's next turn or, given a prompt, one aside from it. */
@@ -53,7 +52,12 @@ export async function request(
   } catch (error) {
     // A person may have read it, and the next call on the thread may refer to it.
     const parts = call.signal.aborted ? streamed.parts(`aborted_${log.seq}`) : [];
-    if (parts.length > 0) log.emit({ type: "reply", parts, finish: "aborted", usage: noUsage, ms: elapsed() });
+    if (parts.length > 0) {
+      // Left uncounted, a person who stops each answer just before its end would never reach the budget.
+      const usage = await model.estimate({ ...prompt, settings: models.settings }, parts);
+      chargeAbove(call, usage);
+      log.emit({ type: "reply", parts, finish: "aborted", usage, ms: elapsed() });
+    }
     throw error;
   } finally {
     sends.close();

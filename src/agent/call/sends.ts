@@ -7,7 +7,7 @@ import type { Call } from "./call.ts";
 const charged = new WeakSet<Usage>();
 
 /** Counts a request where its own event does not reach: in the agents' accounts, and in other sessions. */
-function chargeAbove({ limiter, lineage }: Pick<Call, "limiter" | "lineage">, usage: Usage): void {
+export function chargeAbove({ limiter, lineage }: Pick<Call, "limiter" | "lineage">, usage: Usage): void {
   limiter.charge(usage);
   for (const { place, plan } of lineage) {
     if (plan.parent && plan.parent.place.session !== place.session) {
