@@ -40,6 +40,17 @@ describe("context over time", () => {
     expect(Math.max(...model.requests.map((request) => request.text.length))).toBeLessThan(4 * 4000);
   });
 
+  test("a summary that is cut off is marked, and followed by the end of the record", async () => {
+    let cells = 0;
+    const reply = ({ tools, text }) => {
+      if (tools.length === 0) return { text: "First it", finish: "length" };
+      return text.includes("First it") ? 'finish("")' : `"x".repeat(2000) + " step ${++cells}"`;
+    };
+    const model = scripted(Array(30).fill(reply), { contextTokens: 4000 });
+    await new Bank({ model, check: false }).work("the task");
+    expect(model.requests.at(-1)!.text).toMatch(/First it\n\(The summary breaks off.*x step \d+"\n<\/summary>/s);
+  });
+
   test("a prompt that can never fit ends the call with a remedy", async () => {
     const provider = await serve("openai", () => ({ overflow: true }));
     await expect(new Bank().guess()).rejects.toThrow(/does not fit the context window.*Use act/);

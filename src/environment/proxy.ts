@@ -12,17 +12,11 @@ import { LacunaError, messageOf } from "../values/errors.ts";
 import type { Gate } from "./allow-list.ts";
 import type { Defer } from "./host.ts";
 import { parseHost } from "./rule.ts";
+import { socketSet } from "./sockets.ts";
 
 /** An HTTP and CONNECT proxy that goes only where `gate` lets it. It does not yet listen, and never holds the host. */
 export function createProxy(gate: Gate, defer: Defer): Server {
-  const sockets = new Set<Duplex>();
-  const track = (socket: Socket): Socket => {
-    sockets.add(socket);
-    return socket
-      .unref()
-      .on("error", () => {})
-      .on("close", () => sockets.delete(socket));
-  };
+  const { sockets, track } = socketSet();
 
   /** Connects to the very addresses that were checked, so a name cannot change its answer in between. */
   async function dial(authority: string, defaultPort: number, client: Duplex): Promise<Socket> {

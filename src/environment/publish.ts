@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
 import type { Publish } from "./environment.ts";
 import { callSource, type Defer } from "./host.ts";
+import { socketSet } from "./sockets.ts";
 
 const maxPorts = 32;
 
@@ -13,18 +14,10 @@ export async function openPublisher(
   publish: Publish,
   defer: Defer,
 ): Promise<string> {
-  const sockets = new Set<Socket>();
+  const { sockets, track } = socketSet();
   const servers = new Map<number, Server>();
   const waiting = new Map<number, Socket>();
   let nextId = 1;
-
-  const track = (socket: Socket): Socket => {
-    sockets.add(socket);
-    return socket
-      .unref()
-      .on("error", () => {})
-      .on("close", () => sockets.delete(socket));
-  };
 
   function serve(port: number, control: Socket): Server {
     const server = createServer({ allowHalfOpen: true, pauseOnConnect: true }, (visitor) => {

@@ -150,6 +150,7 @@ describe("what a module imports", () => {
       "data.json": "{}",
       "types.d.ts": "",
       "late.mjs": "",
+      "prompt.md": "",
       "src/aliased.ts": "",
       "inner/own.js": "",
       "node_modules/dep/index.js": 'require("./more.js")',
@@ -159,10 +160,13 @@ describe("what a module imports", () => {
       ...imported,
       "node_modules/dep/more.js": "",
       "unused.ts": "",
+      "notes.txt": "",
       "package.json": '{"imports":{"#own":"./inner/own.js"}}',
       "tsconfig.json": '{"compilerOptions":{"paths":{"@/*":["./src/*"]}}}',
       "agent.ts": `import { Agent } from "lacuna"; import fs from "node:fs"; import {\n a } from './deep.js';
         import type { T } from "./types"; import b from "@/aliased"; import c from "#own"; import d from "dep";
+        fs.readFileSync(new URL("./prompt.md", import.meta.url), "utf8");
+        fs.writeFileSync("notes.txt", fs.readFileSync("notes.txt") + "more");
         await import(\`./late.mjs\`); // Taken from "nowhere", from "" and from "/".`,
     });
     const found = await importsOf(join(folder, "agent.ts"));

@@ -101,6 +101,8 @@ export const notes = {
   computedBlock: (name: string): string =>
     `The block ${JSON.stringify(name)} is computed until this task ends. After that it keeps its last text.`,
   endedBlock: (text: string): string => `${text}\n(As it was when an earlier task ended. It is no longer computed.)`,
+  cutSummary: (summary: string, end: string): string =>
+    `${summary}\n(The summary breaks off here. The record ends:)\n${end}`,
   notYetSaved: "only what it reported is kept",
   lost: (lost: string[]): string => `Not restored: ${lost.join("; ")}.`,
   answerAgain: (problem: string): string => `${notes.invalid(problem)}\nAnswer again, as JSON: {"value": …}`,

@@ -2,9 +2,9 @@ import { OverflowError } from "../../models/model.ts";
 import { charsPerToken, type History } from "../../prompt/history.ts";
 import { replyText } from "../../prompt/reply.ts";
 import { messageText } from "../../prompt/threads.ts";
-import { summaryRole } from "../../prompt/wording.ts";
+import { notes, summaryRole } from "../../prompt/wording.ts";
 import type { Message } from "../../values/message.ts";
-import { clip } from "../../values/text.ts";
+import { clip, head, tail } from "../../values/text.ts";
 import type { Call } from "./call.ts";
 import { request } from "./request.ts";
 
@@ -30,8 +30,8 @@ export async function compact(call: Call, signal: AbortSignal, overflows: number
   const size = transcript(steps.flatMap((step) => step.messages)).length;
   const window = (call.contextTokens ?? Infinity) * charsPerToken;
   const room = Math.floor(Math.min(window * 0.6, size) / 2 ** Math.max(0, overflows - 1));
-  const tail = transcript(steps.slice(lastReply).flatMap((step) => step.messages)).length;
-  const old = lastReply > 1 && tail < room / 4 && overflows < 2 ? steps.slice(0, lastReply) : [...steps];
+  const latest = transcript(steps.slice(lastReply).flatMap((step) => step.messages)).length;
+  const old = lastReply > 1 && latest < room / 4 && overflows < 2 ? steps.slice(0, lastReply) : [...steps];
   const record = transcript(old.flatMap((step) => step.messages));
   const summary = await summarize(call, signal, record, room);
   call.log.emit({
@@ -56,7 +56,10 @@ async function summarize(call: Call, signal: AbortSignal, record: string, room: 
       };
       const { parts, finish } = await request(call, signal, { aside });
       const summary = replyText(parts).trim();
-      if (summary && finish !== "filter") return clip(summary, summaryChars);
+      if (summary && finish === "stop") return clip(summary, summaryChars);
+      // A summary that was cut off lacks the latest work, which the record's end has.
+      if (summary && finish === "length")
+        return notes.cutSummary(head(summary, summaryChars / 2), tail(record, summaryChars / 2));
       break;
     } catch (error) {
       if (!(error instanceof OverflowError)) throw error;
