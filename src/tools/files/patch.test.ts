@@ -65,3 +65,17 @@ test("a patch with one bad part changes nothing, and a file in another encoding 
     (await shell.run(String.raw`printf '\033[1;38:5:9mréd\033(B\033[m \033]8;;u\033\\link\033]8;;\a'`)).output,
   ).toBe("réd link");
 });
+
+test.each<[string, (text: string) => Buffer]>([
+  ["CRLF", (text) => Buffer.from(text.replaceAll("\n", "\r\n"))],
+  ["a BOM", (text) => Buffer.from(`\uFEFF${text}`)],
+  ["UTF-16 LE and CRLF", (text) => Buffer.from(`\uFEFF${text.replaceAll("\n", "\r\n")}`, "utf16le")],
+  ["UTF-16 BE", (text) => Buffer.from(`\uFEFF${text}`, "utf16le").swap16()],
+  ["no final newline", (text) => Buffer.from(text.trimEnd())],
+])("a patched file with %s stays as it was stored", (_, stored) => {
+  const file = new TextFile("a", stored("a\né\nz\n"));
+  for (const bom of ["", "\uFEFF"]) {
+    const { hunks } = parsePatch(`--- a\n+++ a\n@@\n-${bom}a\n+b\n é\n-z\n+x\n+y`)[0]!;
+    expect(file.spliced(splicesOf("a", file.text, hunks)).bytes).toEqual(stored("b\né\nx\ny\n"));
+  }
+});

@@ -117,7 +117,10 @@ export function splicesOf(path: string, text: string, hunks: readonly Hunk[]): S
   let previousEnd = 0;
   for (const hunk of hunks) {
     // Blank lines between hunks are spacing.
-    const body = hunk.lines.slice(0, hunk.lines.findLastIndex(Boolean) + 1).map((line) => line || " ");
+    const body = hunk.lines
+      .slice(0, hunk.lines.findLastIndex(Boolean) + 1)
+      // Git shows a BOM as part of the first line.
+      .map((line) => line.replace(/^([ -])\uFEFF/, "$1") || " ");
     let at = locate(
       path,
       lines,
