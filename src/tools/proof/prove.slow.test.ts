@@ -115,8 +115,28 @@ test("a new script or a check that passes only once is no proof", async () => {
   expect(await verdict({ "a.js": "1" }, "mkdir built")).toMatch(/fails when it is run again/);
 });
 
+test.each(Object.entries({ confined, unconfined }))(
+  "%s, a build by dates sees the original as newer",
+  async (_, open) => {
+    const { verdict } = await project({ a: "old" }, open);
+    const check = "if [ a -nt built ]; then cp a built; touch -d '-2 seconds' a; fi; grep -q new built";
+    expect(await verdict({ a: "new" }, check)).toBe("proven");
+  },
+);
+
 test("in a sandbox, nothing that the check does with the original reaches the folder", async () => {
   const { folder, verdict } = await project({ a: "old" });
   expect(await verdict({ a: "new" }, "cat a >> built; grep -q new a")).toBe("proven");
   expect(readFileSync(join(folder, "built"), "utf8")).toBe("new");
+});
+
+test("a made-up key that was written for a test is there for the original too, and the user's own is no obstacle", async () => {
+  const { folder } = await project({ a: "old", ".env": "API_KEY=0123456789\n" });
+  const [workspace, environment] = [new Workspace(folder, { store: tempDir() }), disposed(confined(folder))];
+  const since = await workspace.checkpoint();
+  await environment.exec("echo API_KEY=made-up-key > .env.test; echo new > a");
+  writeFileSync(join(folder, ".env"), "API_KEY=9876543210\n");
+  const doubtOf = async (check: string) => (await prove({ environment, check, workspace, since })).doubt;
+  expect(await doubtOf("grep -q KEY .env.test")).toMatch(alsoPasses);
+  expect(await doubtOf("grep -q KEY .env.test && grep -q new a")).toBeUndefined();
 });

@@ -60,7 +60,7 @@ export async function stillMarked(store: string, tree: Tree, paths: readonly Pat
 }
 
 /** Undefined unless both sides are files, and either text or changed on one side only. */
-async function mergeFile(
+export async function mergeFile(
   store: string,
   old: Entry | undefined,
   theirs: Entry | undefined,

@@ -8,6 +8,7 @@ import { type Held, hold, readHeld, withIgnored } from "./ignored.ts";
 import { hasObject, writeWhole } from "./objects.ts";
 import { restore } from "./restore.ts";
 import { Scanner } from "./scan.ts";
+import { exchange, type Swap, swapBack } from "./swap.ts";
 import { differences, onDisk, type Path, parentOf, shown, type Tree } from "./tree.ts";
 
 const patience = { seconds: 600 };
@@ -121,14 +122,42 @@ export class History {
     await this.#alone(() => this.pledged(id, () => restore(this.at.folder, this.at.store, now, target)));
   }
 
-  /** If the process dies during `work`, the next one to use the folder brings it to the checkpoint `id`. */
-  async pledged<T>(id: string, work: (name: string) => Promise<T>): Promise<T> {
+  /** Runs `work` with some files swapped. If the process dies meanwhile, the next one to use the folder swaps them back. */
+  async swapped<T>(swap: Swap, work: () => Promise<T>): Promise<T> {
+    if (differences(swap.base, swap.standIn).length === 0) return work();
+    const standIn = this.save(swap.standIn, "for a check of the original");
+    const run = async (): Promise<T> => {
+      try {
+        await exchange(this.at, swap.base, swap.standIn);
+        return await work();
+      } finally {
+        // The writer is most often the check itself, whose output on the original must not replace the work.
+        const note = await this.#alone(() => this.#swapBack(swap, "base"));
+        if (note) process.emitWarning(note);
+      }
+    };
+    return this.pledged(this.save(swap.base, "before a check of the original"), run, standIn);
+  }
+
+  async #swapBack(swap: Swap, prefers: "base" | "found"): Promise<string | undefined> {
+    const { base, standIn } = swap;
+    // A swapped .gitignore must not hide a swapped file.
+    const found = await this.#scanner.scan({ ...base, entries: new Map([...standIn.entries, ...base.entries]) });
+    if (differences(standIn, found).length > 0) this.save(found, "changed during a check of the original");
+    return swapBack(this.at, swap, found, prefers);
+  }
+
+  /**
+   * If the process dies during `work`, the next one to use the folder brings it to the checkpoint `id`. With `standIn`,
+   * another checkpoint, it puts back only the paths in which the two differ.
+   */
+  async pledged<T>(id: string, work: (name: string) => Promise<T>, standIn = ""): Promise<T> {
     const name = randomUUID();
     const file = join(this.#pledges, name);
     const unlock = lockFile(join(this.#pledgeLocks, name));
     const beat = setInterval(() => touch(file), beatMs).unref();
     try {
-      writeWhole(this.at.store, file, `${id} ${performance.timeOrigin + performance.now()}`);
+      writeWhole(this.at.store, file, `${id} ${performance.timeOrigin + performance.now()} ${standIn}`);
       return await work(name);
     } finally {
       clearInterval(beat);
@@ -158,18 +187,28 @@ export class History {
       .filter((name) => !isLocked(join(this.#pledgeLocks, name)) && existsSync(join(this.#pledges, name)))
       .map((name) => {
         const file = join(this.#pledges, name);
-        const [id = "", made] = readFileSync(file, "utf8").split(" ");
-        return { name, file, id, made: Number(made), beat: statSync(file).mtimeMs };
+        const [id = "", made, standIn] = readFileSync(file, "utf8").split(" ");
+        return { name, file, id, standIn, made: Number(made), beat: statSync(file).mtimeMs };
       })
       .sort((a, b) => a.made - b.made);
-    const [outermost] = pledges;
-    if (!outermost) return;
-    await this.#complete(outermost, Math.max(...pledges.map(({ beat }) => beat)) + graceMs);
+    const outermost = pledges.find(({ standIn }) => !standIn);
+    const died = Math.max(...pledges.map(({ beat }) => beat)) + graceMs;
+    const isWhole = outermost && (await this.#complete(outermost, died));
+    for (const { id, standIn } of isWhole ? [] : pledges) {
+      if (!standIn) continue;
+      // Whoever has edited a file since then may have worked on it for long.
+      const note = await this.#swapBack({ base: await this.read(id), standIn: await this.read(standIn) }, "found");
+      const done = `A check of the original files in ${this.at.folder} was cut off, so the changed files were put back.`;
+      process.emitWarning(note ? `${done} ${note}` : done);
+    }
     for (const pledge of pledges.toReversed()) this.#removePledge(pledge.name);
   }
 
-  /** Keeps a dead process's pledge. What was written after `died` is someone's later work, and is never replaced. */
-  async #complete({ id, name, file }: { id: string; name: string; file: string }, died: number): Promise<void> {
+  /**
+   * Keeps a dead process's pledge. What was written after `died` is someone's later work, and is never replaced. False
+   * if the folder was left as it is for that reason.
+   */
+  async #complete({ id, name, file }: { id: string; name: string; file: string }, died: number): Promise<boolean> {
     const { folder } = this.at;
     const target = await this.read(id);
     const held = readHeld(join(this.#held, name));
@@ -190,11 +229,11 @@ export class History {
       process.emitWarning(
         `Work in ${folder} was cut off, and files have been edited since, so it is left as it is. The checkpoint ${id} holds the state that it would have been brought to.`,
       );
-      return;
+      return false;
     }
     for (const path of edited) from.skipped.add(path);
     const stay = [...left, ...edited].map(shown);
-    if (differences(from, to).length + stay.length === 0) return;
+    if (differences(from, to).length + stay.length === 0) return true;
     const found = this.save(storable, "found after a kill");
     // So that what is restored here does not pass for a later edit, if this process is killed too.
     touch(file);
@@ -203,6 +242,7 @@ export class History {
     process.emitWarning(
       `Work in ${folder} was cut off, so it was brought to the checkpoint ${id}. The checkpoint ${found} holds what was there.${note}`,
     );
+    return true;
   }
 }
 

@@ -1,24 +1,12 @@
 // The workspace with some files as they were, at its own path and with its ignored files, for the time of one command.
-import { lstatSync, lutimesSync } from "node:fs";
 import type { Environment } from "../../environment/environment.ts";
 import { scratchFolder, undoStack } from "../../environment/host.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { readWhole } from "./git.ts";
 import type { History } from "./history.ts";
 import { putObject } from "./objects.ts";
-import { restore } from "./restore.ts";
-import {
-  type Change,
-  changesOf,
-  differences,
-  type Entry,
-  lineage,
-  onDisk,
-  type Path,
-  same,
-  shown,
-  type Tree,
-} from "./tree.ts";
+import { dateAfter, put, timesOf, writeOut } from "./swap.ts";
+import { type Change, changesOf, differences, type Path, shown, type Tree } from "./tree.ts";
 
 /** The paths that are to differ from the workspace's: each as it was, or with this text. */
 export type Variant = Map<string, "original" | { text: string }>;
@@ -73,7 +61,7 @@ export async function variantsOf(history: History, since: string): Promise<Varia
       history.exclusive(async () => {
         const base = await history.scan(old);
         const target = applied(base, variant);
-        if (!environment.throwaway) return inPlace(history, base, target, () => work(environment));
+        if (!environment.throwaway) return history.swapped({ base, standIn: target }, () => work(environment));
         await using view = environment.throwaway();
         await bring(view, history, base, target);
         return await work(view);
@@ -86,78 +74,27 @@ function textOf(bytes: Buffer): string | undefined {
   return text.includes("\0") || !Buffer.from(text).equals(bytes) ? undefined : text;
 }
 
-/** Sets or removes one path, with the folders that `source` has above it. */
-function put(entries: Map<Path, Entry>, path: Path, entry: Entry | undefined, source: Tree): void {
-  if (entries.get(path)?.kind === "folder" && entry?.kind !== "folder") {
-    for (const other of entries.keys()) if (other.startsWith(`${path}/`)) entries.delete(other);
-  }
-  if (!entry) return void entries.delete(path);
-  for (const above of lineage(path).slice(1)) {
-    if (entries.get(above)?.kind !== "folder") entries.set(above, source.entries.get(above) as Entry);
-  }
-  entries.set(path, entry);
-}
-
-const timeOf = (folder: string, path: Path): number =>
-  lstatSync(onDisk(folder, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-
-/** Python takes a file with the same size and the same whole second for the one that it has compiled. */
-function dateAfter(folder: string, times: ReadonlyMap<Path, number>): void {
-  for (const [path, earlier] of times) {
-    const seconds = Math.max(Date.now(), earlier + 1000) / 1000;
-    if (timeOf(folder, path) > 0) lutimesSync(onDisk(folder, path), seconds, seconds);
-  }
-}
-
-const timesOf = (folder: string, paths: Path[]): Map<Path, number> =>
-  new Map(paths.map((path) => [path, timeOf(folder, path)]));
-
 /** Turns a throw-away view of the folder from `base` into `target`. */
 async function bring(view: Environment, { at }: History, base: Tree, target: Tree): Promise<void> {
   const paths = differences(base, target);
   const isFolder = ({ entries }: Tree, path: Path): boolean => entries.get(path)?.kind === "folder";
   const gone = paths.filter((path) => base.entries.has(path) && !(isFolder(base, path) && isFolder(target, path)));
   const input = Buffer.from(gone.map((path) => `./${path}\0`).join(""), "latin1");
-  const { code, stderr } = await view.exec("xargs -0 rm -rf", { input });
-  if (code !== 0) throw new LacunaError("invalid", `The original files could not be put in place: ${stderr.trim()}`);
-  const wanted = paths.filter((path) => target.entries.has(path));
+  const { code, stderr } = await view.exec("LC_ALL=C xargs -0 rm -rf", { input });
+  // A file that is covered for its secret is a mount, and looks the same in every state.
+  const covered = [...stderr.matchAll(/^rm: .* '\.\/(.*)': (?:Device or r|R)esource busy\n/gm)];
+  if (code !== 0 && (covered.length === 0 || covered.map(([line]) => line).join("") !== stderr))
+    throw new LacunaError("invalid", `The original files could not be put in place: ${stderr.trim()}`);
+  const wanted = paths.filter((path) => target.entries.has(path) && !covered.some(([, name]) => name === path));
   if (wanted.length === 0) return;
   const undo = undoStack();
   try {
     const folder = `${scratchFolder(undo.defer)}/files`;
-    const entries = new Map(wanted.flatMap(lineage).map((path) => [path, target.entries.get(path) as Entry]));
-    await restore(folder, at.store, { entries: new Map(), skipped: new Set() }, { entries, skipped: new Set() });
-    dateAfter(folder, timesOf(at.folder, wanted));
+    await writeOut(folder, at.store, target, wanted);
+    // tar drops the fraction of a second, and a file that seems older than the last build would not be built.
+    dateAfter(folder, timesOf(at.folder, wanted), Date.now() + 1000);
     await view.upload(folder, ".");
   } finally {
     await undo.run();
   }
-}
-
-/** For an environment with no throw-away view. If the process dies meanwhile, the next one puts the files back. */
-async function inPlace<T>(history: History, base: Tree, target: Tree, work: () => Promise<T>): Promise<T> {
-  const { folder, store } = history.at;
-  // Only the files that are swapped are touched, since the user may be editing others.
-  const paths = differences(base, target);
-  if (paths.length === 0) return work();
-  const swap = async (from: Tree, to: Tree): Promise<void> => {
-    const times = timesOf(folder, paths);
-    await restore(folder, store, from, to);
-    dateAfter(folder, times);
-  };
-  return history.pledged(history.save(base, "before a check of the original"), async () => {
-    try {
-      await swap(base, target);
-      return await work();
-    } finally {
-      const found = await history.scan(base);
-      const entries = new Map(found.entries);
-      for (const path of paths)
-        if (base.entries.has(path) || entries.get(path)?.blob) put(entries, path, base.entries.get(path), base);
-      if (paths.some((path) => !same(found.entries.get(path), target.entries.get(path)))) {
-        history.save(found, "changed during a check of the original");
-      }
-      await swap(found, { ...found, entries });
-    }
-  });
 }
