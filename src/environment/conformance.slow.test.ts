@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import * as fs from "node:fs";
@@ -209,6 +209,20 @@ describe.skipIf(!image)("a container", () => {
     expect([workspace, docs, logs].map((folder) => fs.readdirSync(folder))).toEqual([["a"], [], ["x"]]);
   });
 
+  it.each([false, true])("keeps the secrets in .env files from commands (overlay: %s)", async (overlay) => {
+    const workspace = tempDir();
+    const write = (name: string, text: string) => fs.writeFileSync(join(workspace, name), text);
+    write(".env.test", "API_KEY=\n");
+    execFileSync("sh", ["-c", "git init -q --template= && git add -A"], { cwd: workspace });
+    for (const name of [".env", ".env.test"]) write(name, "API_KEY=canary0123456789\n");
+    const look = "cat .env .env.test .git/info/exclude";
+    const seen = await open({ image, workspace, workdir: "/app", overlay }).exec(look);
+    expect([seen.stdout, seen.stderr]).toEqual(["API_KEY=\n\n/.env\n", ""]);
+    expect(fs.readFileSync(join(workspace, ".env"), "utf8")).toContain("canary");
+    const mounts = [{ from: join(workspace, ".env") }];
+    if (!overlay) expect((await open({ image, workspace, mounts }).exec("cat .env")).stdout).toContain("canary");
+  });
+
   it("follows the network policy", async () => {
     const serve = async (body: string) => {
       const server = createServer((_request, response) => response.end(body)).listen(0, "127.0.0.1");
@@ -232,5 +246,6 @@ describe.skipIf(!image)("a container", () => {
       expect((await free.exec(["sh", "-c", script])).stdout).toBe("done\n");
       expect((await capped.exec(["sh", "-c", script])).stdout).toBe("");
     }
+    expect(fs.existsSync("oom")).toBe(false);
   });
 });

@@ -1,14 +1,16 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { constants } from "node:os";
-import { basename, dirname } from "node:path";
+import { basename, dirname, posix, relative, resolve, sep } from "node:path";
 import { PassThrough } from "node:stream";
 import { LacunaError } from "../values/errors.ts";
 import { checkOptions } from "../values/options.ts";
+import { type Coverer, type Covers, coversFor, noCovers, secretsOf, unshared } from "./covers.ts";
 import { describeConfinement } from "./describe.ts";
 import type { Caps, DockerOptions, Environment, Mount, Process } from "./environment.ts";
 import { filesOver } from "./files.ts";
-import { type Defer, findProgram, hold, quote, realPath, runOnHost } from "./host.ts";
+import { type Defer, findProgram, hold, isWithin, quote, realPath, runOnHost, scratchFolder } from "./host.ts";
 import { type Backend, type Launch, lazyEnvironment } from "./lazy.ts";
 import { linkPorts } from "./link-ports.ts";
 import { resolveMounts, resolveWorkspace } from "./mounts.ts";
@@ -18,21 +20,34 @@ import { type PortableNode, portableNode } from "./visible.ts";
 
 /** One container, run through a Docker or Podman command line and removed when it ends or the host dies. */
 export function docker(options: DockerOptions): Environment {
+  return open(options, coversFor);
+}
+
+/** For a workspace that holds only a task's own files, where a `.env` is part of the task. */
+export function taskDocker(options: DockerOptions): Environment {
+  return open(options, noCovers);
+}
+
+function open(options: DockerOptions, cover: Coverer): Environment {
   checkOptions(dockerOptions, options, "docker()");
   if (!options.image === !options.dockerfile || options.image?.startsWith("-")) {
     throw new LacunaError("invalid", 'docker() needs either `image` or `dockerfile`, such as { image: "node:22" }.');
   }
-  return { ...lazyEnvironment((defer) => start(options, defer)), describe: () => describeConfinement(options) };
+  return { ...lazyEnvironment((defer) => start(options, defer, cover)), describe: () => describeConfinement(options) };
 }
 
 // The container lives until its input closes, which happens however the host ends. The shell reaps orphans meanwhile.
 const keepAlive = `[ "$PWD" != / ] || { mkdir -p /workspace && cd /workspace; } 2>/dev/null
 printf '%s\\t%s\\n' "$PWD" "$(command -v bash)"; exec 3<&0; (while read -r line; do :; done) <&3 & wait $!`;
 
-async function start(options: DockerOptions, defer: Defer): Promise<Backend> {
+async function start(options: DockerOptions, defer: Defer, cover: Coverer): Promise<Backend> {
   const workspace = resolveWorkspace(options);
   const mounts = [...(workspace && !options.overlay ? [workspace] : []), ...resolveMounts(options.mounts)];
   const engine = await findEngine(options.engine ?? process.env.LACUNA_ENGINE);
+  const covers = await cover(unshared(secretsOf(options), options), defer);
+  // Podman's monitor leaves a file named `oom` in the folder that its client was started in.
+  const folder = scratchFolder(defer);
+  const client: Client = (args) => startClient(engine, args, folder);
   const platform = options.platform ? [`--platform=${options.platform}`] : [];
   const image = options.image ?? (await build(engine, options.dockerfile ?? "", platform));
   const route = await openRoute(routed(options), defer, options.network === "outbound");
@@ -40,12 +55,14 @@ async function start(options: DockerOptions, defer: Defer): Promise<Backend> {
   const name = `lacuna-${randomUUID()}`;
   const workdir = workspace?.to ?? options.workdir;
   const enter = workdir ? `mkdir -p ${quote(workdir)} && cd ${quote(workdir)} || exit\n` : "";
-  const container = client(engine, [
+  const container = client([
     ...["run", "--rm", "-i", "--name", name, "--label", "lacuna", "--security-opt", "no-new-privileges"],
     ...[...networkFlags(options), "--cap-drop", "NET_RAW", ...capFlags(options.caps)],
     // Podman would pass on the host's proxy variables, which can hold a password.
     ...(basename(engine).includes("podman") ? ["--http-proxy=false"] : []),
-    ...[...mounts, ...(route && node ? [route.mount, ...node.mounts] : [])].flatMap(mountFlag),
+    ...[...mounts, ...coversIn(mounts, covers), ...(route && node ? [route.mount, ...node.mounts] : [])].flatMap(
+      mountFlag,
+    ),
     ...[...platform, "--entrypoint", "/bin/sh", image, "-c", enter + keepAlive],
   ]);
   const closed = new Promise((resolve) => container.on("close", resolve));
@@ -58,15 +75,28 @@ async function start(options: DockerOptions, defer: Defer): Promise<Backend> {
   });
   const [cwd = "/", bash] = (await firstLine(container, `The container from ${image}`)).split("\t");
   hold(container, false);
-  if (route && node) await startRelay(engine, name, node.command, route);
+  if (route && node) await startRelay(client, name, node.command, route);
 
-  const launch = (request: Launch): Promise<Process> => execIn(engine, name, request, options.caps);
+  const launch = (request: Launch): Promise<Process> => execIn(engine, client, name, request, options.caps);
   if (process.platform !== "linux" && options.hostPorts?.length) {
     await linkPorts(options.hostPorts, (argv) => launch({ argv, cwd, env: {} }), defer);
   }
-  if (workspace && options.overlay)
-    await filesOver((argv) => launch({ argv, cwd, env: {} })).upload(workspace.from, cwd);
+  if (workspace && options.overlay) {
+    const files = filesOver((argv) => launch({ argv, cwd, env: {} }));
+    await files.upload(workspace.from, cwd);
+    for (const { from, to } of coversIn([workspace], covers)) await files.writeFile(to, readFileSync(from));
+  }
   return { workspace: cwd, env: { ...route?.env, ...options.env }, bash: bash || undefined, launch };
+}
+
+/** A mount for each name that a covered file has inside. */
+function coversIn(mounts: readonly Required<Mount>[], covers: Covers): Required<Mount>[] {
+  const places = [...covers].flatMap(([path, cover]) =>
+    mounts
+      .filter(({ from }) => from !== path && isWithin(path, from))
+      .map(({ from, to }) => [posix.join(to, ...relative(from, path).split(sep)), cover] as const),
+  );
+  return [...new Map(places)].map(([to, from]) => ({ from, to, write: false }));
 }
 
 export async function findEngine(chosen: string | undefined): Promise<string> {
@@ -119,9 +149,9 @@ function relayNode(): PortableNode {
   return portableNode();
 }
 
-async function startRelay(engine: string, name: string, node: string[], route: Route): Promise<void> {
+async function startRelay(client: Client, name: string, node: string[], route: Route): Promise<void> {
   const source = `${route.relay} process.title = "lacuna-env"; setImmediate(console.log, "ready");`;
-  const relay = client(engine, ["exec", "--user", "0", "--env", "NODE_OPTIONS=", name, ...node, "-e", source]);
+  const relay = client(["exec", "--user", "0", "--env", "NODE_OPTIONS=", name, ...node, "-e", source]);
   await firstLine(relay, "The container's link to the proxy");
   hold(relay, false);
 }
@@ -129,10 +159,16 @@ async function startRelay(engine: string, name: string, node: string[], route: R
 // The request arrives as one line on stdin, so that its variables never show in the host's list of processes.
 const readRequest = `echo $$; nl='\n'; IFS= read -r request; eval "$request"`;
 
-async function execIn(engine: string, name: string, { argv, cwd, env }: Launch, caps: Caps = {}): Promise<Process> {
+async function execIn(
+  engine: string,
+  client: Client,
+  name: string,
+  { argv, cwd, env }: Launch,
+  caps: Caps = {},
+): Promise<Process> {
   const word = (text: string): string => quote(text).replaceAll("\n", `'"$nl"'`);
   const variables = Object.entries(env).map(([key, value]) => word(`${key}=${value}`));
-  const child = client(engine, ["exec", "-i", name, "/bin/sh", "-c", readRequest]);
+  const child = client(["exec", "-i", name, "/bin/sh", "-c", readRequest]);
   const exports = variables.length > 0 ? `export ${variables.join(" ")}; ` : "";
   const limit = caps.cpuSeconds ? `ulimit -t ${caps.cpuSeconds} || exit 126; ` : "";
   child.stdin.write(`${limit}cd ${word(cwd)} || exit 127; set -- ${argv.map(word).join(" ")}; ${exports}exec "$@"\n`);
@@ -168,8 +204,13 @@ async function execIn(engine: string, name: string, { argv, cwd, env }: Launch, 
   return { stdin: child.stdin, stdout, stderr, exited, kill };
 }
 
-function client(engine: string, args: string[]): ChildProcessWithoutNullStreams {
-  const child = spawn(engine, args, { detached: true }).on("error", () => {});
+type Client = (args: string[]) => ChildProcessWithoutNullStreams;
+
+function startClient(engine: string, args: string[], cwd: string): ChildProcessWithoutNullStreams {
+  const child = spawn(engine.includes(sep) ? resolve(engine) : engine, args, { cwd, detached: true }).on(
+    "error",
+    () => {},
+  );
   child.stdin.on("error", () => {});
   return child;
 }

@@ -142,7 +142,7 @@ export interface ConfinedOptions {
 export interface SandboxOptions extends ConfinedOptions {
   /**
    * Host files and folders to blank out wherever they would be visible, such as gold answers.
-   * The workspace's `.env` files that hold a secret are hidden too, unless `mounts` names them.
+   * The workspace's `.env` files that hold a secret are covered too, unless `mounts` names them.
    */
   hide?: readonly string[];
   /**

@@ -4,6 +4,7 @@ import { LacunaError } from "../values/errors.ts";
 import { checkOptions } from "../values/options.ts";
 import { bind, bindIfPresent, findBubblewrap, findTool, isolation, type Layer, stack } from "./bubblewrap.ts";
 import { joinCappedGroup, nodeStartupMb, prlimit } from "./caps.ts";
+import { blank, type Coverer, type Covers, coversFor, noCovers, secretsOf, unshared } from "./covers.ts";
 import { describeConfinement } from "./describe.ts";
 import type { Loan } from "./developer/loan.ts";
 import type { ApproveHost, Environment, Mount, Process, Publish, SandboxOptions } from "./environment.ts";
@@ -15,7 +16,6 @@ import { openRoute } from "./network.ts";
 import { sandboxOptions } from "./options.ts";
 import { startSupervisor, supervisorCommand } from "./supervisor.ts";
 import { startTranslation } from "./translation.ts";
-import { secretFiles } from "./variables.ts";
 import { portableNode, systemFolders, systemSettings, toolchains } from "./visible.ts";
 
 /**
@@ -34,8 +34,13 @@ export function sandbox(options: SandboxOptions = {}): Environment {
     options.publish?.(server);
   };
   const shared = { ...options, ...(options.approve && { approve: askingOnce(options.approve) }) };
-  const open = (all: SandboxOptions): Environment =>
-    lazyEnvironment(async (defer) => startSandbox(all.developer ? all : withSecretsHidden(all), defer));
+  const open = (all: SandboxOptions, cover: Coverer): Environment =>
+    lazyEnvironment((defer) => startSandbox(all, defer, cover));
+  // A view hides no more than the sandbox does, or a test would lose the made-up keys that were written for it.
+  let covered: Covers | undefined;
+  const coverAll: Coverer = async (secrets, defer) => (covered = await coversFor(secrets, defer));
+  const coverAgain: Coverer = ({ files, repository }, defer) =>
+    coversFor({ repository, files: new Map([...files].filter(([path]) => covered?.has(path) ?? true)) }, defer);
   const throwaway = (): Environment => {
     const { publish: _, ...rest } = shared;
     const folder = resolveWorkspace(options)?.from ?? "";
@@ -43,10 +48,10 @@ export function sandbox(options: SandboxOptions = {}): Environment {
       ...mount,
       write: mount.write && !isWithin(mount.from, folder),
     }));
-    return open({ ...rest, mounts, overlay: true });
+    return open({ ...rest, mounts, overlay: true }, coverAgain);
   };
   return {
-    ...open(options.developer || options.publish ? { ...shared, publish } : shared),
+    ...open(options.developer || options.publish ? { ...shared, publish } : shared, coverAll),
     describe: () => describeConfinement(options, moved),
     ...(process.platform === "linux" && options.workspace !== false && !options.overlay && { throwaway }),
   };
@@ -65,26 +70,30 @@ function askingOnce(approve: ApproveHost): ApproveHost {
 /** For a workspace that holds only a task's own files, where a `.env` is part of the task. */
 export function taskSandbox(options: SandboxOptions): Environment {
   checkOptions(sandboxOptions, options, "sandbox()");
-  return lazyEnvironment((defer) => startSandbox(options, defer));
+  return lazyEnvironment((defer) => startSandbox(options, defer, noCovers));
 }
 
-export function withSecretsHidden(options: SandboxOptions): SandboxOptions {
-  const workspace = resolveWorkspace(options);
-  const named = resolveMounts(options.mounts).map(({ from }) => from);
-  const secrets = (workspace ? secretFiles(workspace.from) : []).filter((path) => !named.includes(realpathSync(path)));
-  return { ...options, hide: [...(options.hide ?? []), ...secrets] };
-}
-
-export async function startSandbox(options: SandboxOptions, defer: Defer): Promise<Backend> {
-  const start = process.platform === "darwin" ? startOnMac : startOnLinux;
+export async function startSandbox(
+  options: SandboxOptions,
+  defer: Defer,
+  cover: Coverer = coversFor,
+): Promise<Backend> {
   const folder = options.developer && resolveWorkspace(options)?.from;
-  if (!folder) return start(options, defer);
-  const loan = await (await import("./developer/loan.ts")).loanFor(folder, options, defer);
+  const loan = folder ? await (await import("./developer/loan.ts")).loanFor(folder, options, defer) : undefined;
+  const secrets = unshared(loan?.secrets ?? secretsOf(options), options);
+  const covers = await cover(secrets, defer);
+  // On macOS a file can only be closed, and not covered.
+  const closed = [...(options.hide ?? []), ...[...secrets.files.keys()].filter((path) => covers.has(path))];
+  const start = (): Promise<Backend> =>
+    process.platform === "darwin"
+      ? startOnMac({ ...options, hide: closed }, defer, loan)
+      : startOnLinux(options, defer, covers, loan);
+  if (!loan) return start();
   const sweep = (): void => {
     for (const path of loan.forbidden) rmSync(path, { force: true, recursive: true });
   };
   defer(sweep);
-  const backend = await start({ ...options, hide: [...(options.hide ?? []), ...loan.hide] }, defer, loan);
+  const backend = await start();
   return {
     ...backend,
     async launch(request): Promise<Process> {
@@ -98,7 +107,7 @@ export async function startSandbox(options: SandboxOptions, defer: Defer): Promi
 /** The tasks that are not the caller's: bubblewrap's two and the supervisor's threads. */
 const ownTasks = 6;
 
-async function startOnLinux(options: SandboxOptions, defer: Defer, loan?: Loan): Promise<Backend> {
+async function startOnLinux(options: SandboxOptions, defer: Defer, covers: Covers, loan?: Loan): Promise<Backend> {
   const bubblewrap = await findBubblewrap();
   const workspace = resolveWorkspace(options);
   const workdir = workspace?.to ?? options.workdir ?? "/workspace";
@@ -118,8 +127,8 @@ async function startOnLinux(options: SandboxOptions, defer: Defer, loan?: Loan):
   const visible = [...system.map((to) => ({ from: realpathSync(to), to })), ...shared];
 
   // A workspace at /root covers a Node under /root/.nvm, and the supervisor needs one.
-  const covers = ({ from, to }: Required<Mount>): boolean => from !== to && isWithin(process.execPath, to);
-  const node = shared.some(covers) ? portableNode() : undefined;
+  const hidesNode = ({ from, to }: Required<Mount>): boolean => from !== to && isWithin(process.execPath, to);
+  const node = shared.some(hidesNode) ? portableNode() : undefined;
 
   const overlaid = [...(options.overlay && workspace ? [workspace] : []), ...caches];
   const layerOf = (mount: Required<Mount>): Layer =>
@@ -152,7 +161,7 @@ async function startOnLinux(options: SandboxOptions, defer: Defer, loan?: Loan):
     ...["--dir", "/tmp", "--dir", "/var/tmp", "--dir", loan?.env.HOME ?? "/home/sandbox", "--dir", workdir],
     ...stack([...system.map(bindIfPresent), ...[...shared, ...(node?.mounts ?? [])].map(layerOf)]),
     ...(translation ? bind(translation.mount).args : []),
-    ...blanks(options.hide ?? [], visible),
+    ...blanks(options.hide ?? [], covers, visible),
     ...["--remount-ro", "/dev", "--", ...supervisorCommand(route?.relay, node?.command)],
   ];
   const launch = await startSupervisor(argv, defer);
@@ -165,8 +174,9 @@ async function startOnLinux(options: SandboxOptions, defer: Defer, loan?: Loan):
 }
 
 /** Covers each hidden path under every name that it has inside. */
-function blanks(hide: readonly string[], visible: readonly { from: string; to: string }[]): string[] {
-  const paths = [...new Set(hide.map((path) => realPath(path, "path to hide")))];
+function blanks(hide: readonly string[], covers: Covers, visible: readonly { from: string; to: string }[]): string[] {
+  const shown = new Map([...covers, ...hide.map((path) => [realPath(path, "path to hide"), blank] as const)]);
+  const paths = [...shown.keys()];
   const outermost = paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, other)));
   return outermost.flatMap((path) =>
     visible.flatMap(({ from, to }) => {
@@ -174,7 +184,7 @@ function blanks(hide: readonly string[], visible: readonly { from: string; to: s
       const [source, target] = isWithin(path, from) ? [path, join(to, relative(from, path))] : [from, to];
       return statSync(source).isDirectory()
         ? ["--tmpfs", target, "--remount-ro", target]
-        : ["--ro-bind", "/dev/null", target];
+        : ["--ro-bind", shown.get(path) ?? blank, target];
     }),
   );
 }

@@ -1,6 +1,7 @@
 // What of the host's variables a command may have, and the files that would give it the others.
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
+import { holdsPathToken } from "./addresses.ts";
 
 /** The settings that everyday programs and toolchains read. */
 const settings = new Set(
@@ -27,7 +28,7 @@ function isFolders(value: string): boolean {
 
 function isHarmless(name: string, value: string): boolean {
   const isKnown = settings.has(name) || name.startsWith("LC_") || (folderName.test(name) && isFolders(value));
-  return isKnown && !secretName.test(name) && (name === "PATH" || !secretValue.test(value));
+  return isKnown && !secretName.test(name) && (name === "PATH" || !(secretValue.test(value) || holdsPathToken(value)));
 }
 
 /** The host's variables that are known to be harmless. No name tells that one is a secret, so the rest are left out. */
@@ -38,12 +39,23 @@ export function harmlessVariables(): Record<string, string> {
 
 function assignsSecret(line: string): boolean {
   const [, name = "", value = ""] = /([\w.-]+)\s*[=:]\s*["']?(.*)/.exec(line) ?? [];
-  return (secretName.test(name) && /^\S{8}/.test(value)) || /:\/\/[^\s/]*:[^\s/]+@/.test(value);
+  return (
+    (secretName.test(name) && /^\S{8}/.test(value)) || /:\/\/[^\s/]*:[^\s/]+@/.test(value) || holdsPathToken(value)
+  );
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    // It is another user's, as a database's folder is, so a command could not list it either.
+    return [];
+  }
 }
 
 /** The `.env` files at the top of a folder that hold a secret. */
 export function secretFiles(folder: string): string[] {
-  return readdirSync(folder)
+  return namesIn(folder)
     .filter((name) => /^\.env(?!.*(example|sample|template))/.test(name))
     .map((name) => join(folder, name))
     .filter((path) => {

@@ -1,7 +1,7 @@
 import { confinementStatus } from "../environment/confinement.ts";
 import { daytona } from "../environment/daytona/daytona.ts";
 import { accountOf, loadSdk } from "../environment/daytona/service.ts";
-import { docker, findEngine } from "../environment/docker.ts";
+import { findEngine, taskDocker } from "../environment/docker.ts";
 import type { ConfinedOptions } from "../environment/environment.ts";
 import { isWithin } from "../environment/host.ts";
 import { local } from "../environment/local.ts";
@@ -54,7 +54,7 @@ export const environmentKinds: Record<"local" | "sandbox" | "docker" | "daytona"
     images: true,
     check: async () => void (await findEngine(process.env.LACUNA_ENGINE)),
     create: ({ image = defaultImage, dockerfile, platform, ...spec }, { workspace }) =>
-      docker({
+      taskDocker({
         ...(dockerfile ? { dockerfile } : { image }),
         ...confined(spec),
         workspace: workspace ?? false,

@@ -6,7 +6,7 @@ import type { Environment } from "../environment/environment.ts";
 import { isWithin } from "../environment/host.ts";
 import { lazyEnvironment } from "../environment/lazy.ts";
 import { gitMounts } from "../environment/mounts.ts";
-import { startSandbox, withSecretsHidden } from "../environment/sandbox.ts";
+import { startSandbox } from "../environment/sandbox.ts";
 import { LacunaError, messageOf } from "../values/errors.ts";
 import { objectWith } from "../values/options.ts";
 
@@ -90,7 +90,7 @@ function defaultSandbox(workspace: string, readable: readonly string[]): Environ
       );
     }
     const mounts = [...gitMounts(workspace), ...readable.filter(existsSync).map((from) => ({ from }))];
-    return startSandbox(withSecretsHidden({ workspace, mounts }), defer).catch((cause: unknown) => {
+    return startSandbox({ workspace, mounts }, defer).catch((cause: unknown) => {
       throw new LacunaError("unsupported", `Tools work in a sandbox by default. ${messageOf(cause)}\n${otherwise}`, {
         cause,
       });

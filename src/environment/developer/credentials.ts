@@ -1,10 +1,6 @@
 // Settings files and variables, less the credentials in them.
+import { withoutCredentials } from "../addresses.ts";
 import { secretName } from "../variables.ts";
-
-/** A user and password in an address, or a query. The `git@` of SSH is no secret, but a lone user name can be a token. */
-export function withoutUser(text: string): string {
-  return text.replace(/(?<=:\/\/)(?!git@)[^\s/"']*@/g, "").replace(/(:\/\/[^\s"'?]*)\?[^\s"']*/g, "$1");
-}
 
 /** The last part of a name such as `//registry.example.com/:_authToken`. */
 export function isCredential(name: string): boolean {
@@ -32,15 +28,15 @@ export async function cleaned(path: string, text: string, drops: Drops): Promise
     isDropped = (/^\s/.test(line) && isDropped && !line.includes("=")) || (!/^\[|:\/\//.test(name) && drops(name));
     return !isDropped && !(name.includes("://") && /\/:/.test(name) && drops(name));
   });
-  return `${withoutUser(lines.join("\n"))}\n`;
+  return `${withoutCredentials(lines.join("\n"))}\n`;
 }
 
 function pruned(value: unknown, drops: Drops): unknown {
-  if (typeof value === "string") return withoutUser(value);
+  if (typeof value === "string") return withoutCredentials(value);
   if (Array.isArray(value)) return value.map((item) => pruned(item, drops));
   if (typeof value !== "object" || value === null || value instanceof Date) return value;
   const isTable = (item: unknown): boolean => typeof item === "object" && !Array.isArray(item);
   // Cargo's `env` holds variables of any name.
   const kept = Object.entries(value).filter(([name, item]) => name !== "env" && (isTable(item) || !drops(name)));
-  return Object.fromEntries(kept.map(([name, item]) => [withoutUser(name), pruned(item, drops)]));
+  return Object.fromEntries(kept.map(([name, item]) => [withoutCredentials(name), pruned(item, drops)]));
 }

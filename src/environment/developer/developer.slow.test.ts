@@ -18,8 +18,8 @@ function put(folder: string, files: Record<string, string>) {
 
 const host = (cwd: string, script: string) => execFileSync("bash", ["-ec", script], { cwd, encoding: "utf8" });
 
-function open(workspace: string) {
-  const box = sandbox({ workspace, developer: true });
+function open(workspace: string, developer = true) {
+  const box = sandbox({ workspace, developer });
   onTestFinished(async () => void (await box[Symbol.asyncDispose]()));
   return { box, run: async (script: string) => (await box.exec(`exec 2>&1; ${script}`)).stdout };
 }
@@ -71,6 +71,58 @@ test.each(["root", "subfolder", "worktree", "submodule"])("git commits as the us
   if (kind === "subfolder") host(folder, "rm .git");
   expect(host(folder, "git config --list; git rev-parse --git-common-dir")).toBe(before);
   expect(host(folder, "ls $(git rev-parse --git-path hooks)")).not.toMatch(/^pre-push$/m);
+});
+
+test.each(["root", "subfolder", "worktree", "plain"])("git works around covered files, in a %s", async (kind) => {
+  const root = repository();
+  const committed = { ".env.ci": "A=1\n", ".env.empty": "", ".env.coded": "A=1\n", ".npmrc": "fund=false\n" };
+  put(root, { ...committed, ".gitattributes": ".env.coded filter=rot\n" });
+  host(
+    root,
+    "for way in clean smudge; do git config filter.rot.$way 'tr A-Z N-ZA-M'; done; git add -A; git commit -qm b",
+  );
+  const top = kind === "worktree" ? join(tempDir(), "tree") : root;
+  if (kind === "worktree") host(root, `git worktree add -q ${top}`);
+  const secret = `API_KEY=${canary}\n`;
+  const secrets = {
+    ...Object.fromEntries([".env.ci", ".env.empty", ".env.coded", ".env.local [1]"].map((name) => [name, secret])),
+    ...(kind !== "plain" && { ".npmrc": `//own.test/:_authToken=${canary}\n`, "packages/p/.env.local": secret }),
+  };
+  put(top, secrets);
+  const before = host(top, "git status --short");
+  const { run } = open(kind === "subfolder" ? join(top, "packages/p") : top, kind !== "plain");
+  const git = "git -c user.name=Ada -c user.email=ada@example.test";
+  const seen = await run(`set -e; echo b > b; git add -A; ${git} commit -qm c; echo c > b; ${git} commit -qam d
+    git status --short; git diff HEAD; echo done; cd ${top}; set +e; cat .env* .npmrc packages/p/.env*; git log -p`);
+  expect(seen).toMatch(/^done\n/);
+  expect(seen).not.toContain(canary);
+  expect(host(top, "git diff --name-only HEAD~2 HEAD")).toMatch(/^(packages\/p\/)?b\n$/);
+  expect(host(top, "git status --short")).toBe(before);
+  for (const [name, text] of Object.entries(secrets)) expect(readFileSync(join(top, name), "utf8")).toBe(text);
+});
+
+test("a blank cannot be committed by force, or for a file that git has only been told of", async () => {
+  const root = put(repository(), { ".env.told": `API_KEY=${canary}\n` });
+  host(root, "git add -N .env.told");
+  await open(root).run("git add -f .env; git add .env.told; git commit -qam blank");
+  expect(host(root, "git log --format=%s")).toBe("first\n");
+});
+
+test("a token in an address's path reaches no command, through settings or through a cache", async () => {
+  const address = `https://npm.fury.io/${canary}/acme/`;
+  put(home, {
+    ".npmrc": `registry=${address}\n${address.slice(6)}:always-auth=true\n`,
+    ".npm/_cacache/index": address,
+    ".config/uv/uv.toml": `index-url = "https://conda.test/t/${canary}/main"\n`,
+    ".cache/uv/index": address,
+    ".cargo/registry/kept": "kept\n",
+  });
+  vi.stubEnv("PIP_INDEX_URL", `https://dl.cloudsmith.io/${canary}/acme/main/python/simple/`);
+  const { run } = open(put(tempDir(), { ".npmrc": `@acme:registry=${address}\n` }));
+  const seen = await run("env; cat .npmrc; find ~ -type f -exec cat {} +");
+  expect(seen).not.toContain(canary);
+  expect(seen).toContain("@acme:registry=https://npm.fury.io/withheld/acme/");
+  expect(seen).toMatch(/^kept$/m);
 });
 
 test("the rest of a monorepo is read-only, and a .git file cannot name a stranger's repository", async () => {

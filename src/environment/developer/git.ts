@@ -1,12 +1,12 @@
 // The repository around a workspace, and the user's settings for it.
-import { createHash } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
+import { withoutCredentials, withoutUser } from "../addresses.ts";
 import type { Mount } from "../environment.ts";
 import { findProgram, isWithin, runOnHost } from "../host.ts";
 import { secretFiles } from "../variables.ts";
-import { isCredential, withoutUser } from "./credentials.ts";
+import { isCredential } from "./credentials.ts";
 import { configHome } from "./packages.ts";
 
 export interface GitLoan {
@@ -16,7 +16,8 @@ export interface GitLoan {
   mounts: Required<Mount>[];
   files: [path: string, text: string][];
   readable: string[];
-  hide: string[];
+  repository: Repository | undefined;
+  secrets: string[];
   forbidden: string[];
 }
 
@@ -63,7 +64,8 @@ export async function gitLoan(workspace: string): Promise<GitLoan> {
       ...["ignore", "attributes"].map((name) => join(configHome(), "git", name)),
       ...pathsOf(/^(core\.(excludesfile|attributesfile|hookspath)|commit\.template|http\.sslcainfo)$/, personal),
     ],
-    hide: await uncommitted(root, [...secretFiles(workspace), ...secretsUnder(root, workspace, 3)]),
+    repository,
+    secrets: [...new Set([root, workspace].flatMap((folder) => secretsUnder(folder, workspace, 3)))],
     forbidden: [],
   };
   if (!repository) return loan;
@@ -154,15 +156,20 @@ function isSecret({ name }: Setting): boolean {
   );
 }
 
-const holdsSecret = (setting: Setting): boolean => isSecret(setting) || withoutUser(setting.value) !== setting.value;
+/** The path of a repository's address is its name, however odd it looks. */
+function harmlessValue({ name, value }: Setting): string {
+  return /^(remote|submodule|url)\./.test(name) ? withoutUser(value) : withoutCredentials(value);
+}
+
+const holdsSecret = (setting: Setting): boolean => isSecret(setting) || harmlessValue(setting) !== setting.value;
 
 function configText(settings: Setting[]): string {
   const quoted = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
   const lines = settings
     .filter((setting) => !isSecret(setting) && !/^http\.(.*\.)?proxy$|^core\.fsmonitor$/.test(setting.name))
-    .map(({ name, value }) => {
-      const [, section, sub, key] = /^([^.]+)(?:\.(.*))?\.([^.]+)$/s.exec(name) ?? [];
-      return `[${section}${sub === undefined ? "" : ` ${quoted(sub)}`}]\n\t${key} = ${quoted(withoutUser(value))}\n`;
+    .map((setting) => {
+      const [, section, sub, key] = /^([^.]+)(?:\.(.*))?\.([^.]+)$/s.exec(setting.name) ?? [];
+      return `[${section}${sub === undefined ? "" : ` ${quoted(sub)}`}]\n\t${key} = ${quoted(harmlessValue(setting))}\n`;
     });
   return lines.join("");
 }
@@ -185,23 +192,11 @@ function submodulesOf(gitFolder: string): string[] {
   return within(join(gitFolder, "modules"));
 }
 
-/** A file that is as git has it can be read through git, and to blank it would make `git commit -a` fail. */
-async function uncommitted(root: string, paths: string[]): Promise<string[]> {
-  const git = findProgram("git");
-  if (!git || paths.length === 0) return paths;
-  const args = ["-C", root, "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "-sz", "--", ...paths];
-  const { output } = await runOnHost(git, args);
-  return paths.filter((path) => {
-    const bytes = readFileSync(path);
-    const blob = createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
-    return !output.includes(` ${blob} 0\t${relative(root, path)}\0`);
-  });
-}
-
-/** The `.env` files of the repository's other packages. */
+/** The `.env` files of every package. A repository inside the workspace is left as its own git knows it. */
 function secretsUnder(folder: string, workspace: string, depth: number): string[] {
-  if (folder === workspace) return [];
-  const below =
-    depth > 0 ? foldersIn(folder).filter((path) => !/\/(\.[^/]*|node_modules|target|venv)$/.test(path)) : [];
+  const isPackage = (path: string): boolean =>
+    !/\/(\.[^/]*|node_modules|target|venv)$/.test(path) &&
+    !(isWithin(path, workspace) && existsSync(join(path, ".git")));
+  const below = depth > 0 ? foldersIn(folder).filter(isPackage) : [];
   return [...secretFiles(folder), ...below.flatMap((path) => secretsUnder(path, workspace, depth - 1))];
 }

@@ -1,9 +1,9 @@
 import { existsSync, realpathSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import type { Secrets } from "../covers.ts";
 import type { Mount, SandboxOptions } from "../environment.ts";
 import { type Defer, isWithin, scratchFolder } from "../host.ts";
-import { resolveMounts } from "../mounts.ts";
 import { gitLoan } from "./git.ts";
 import { unshareInstalled } from "./hard-links.ts";
 import { packageLoan } from "./packages.ts";
@@ -18,7 +18,7 @@ export interface Loan {
   readable: string[];
   /** Folders that commands see and may change, though the host's stay as they are. */
   caches: string[];
-  hide: string[];
+  secrets: Secrets;
   /** Files that would make the user's own git run something, and that no mount can keep from being made. */
   forbidden: string[];
 }
@@ -48,7 +48,13 @@ export async function loanFor(workspace: string, options: SandboxOptions, defer:
     copies,
     readable: outermost([...git.readable, ...packages.readable].filter(isApart)),
     caches: outermost(packages.caches.filter(isApart)),
-    hide: git.hide.filter((path) => !resolveMounts(options.mounts).some(({ from }) => from === realpathSync(path))),
+    secrets: {
+      files: new Map([
+        ...git.secrets.map((path): [string, string | undefined] => [path, undefined]),
+        ...packages.secrets,
+      ]),
+      repository: git.repository,
+    },
     forbidden: git.forbidden,
   };
 }

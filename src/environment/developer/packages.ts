@@ -2,12 +2,15 @@
 import { accessSync, constants, existsSync, lstatSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
-import { cleaned, isCredential, withoutUser } from "./credentials.ts";
+import { holdsPathToken, withoutCredentials } from "../addresses.ts";
+import { cleaned, isCredential } from "./credentials.ts";
 
 export interface PackageLoan {
   env: Record<string, string>;
   /** What commands find in place of each settings file. */
   files: [path: string, text: string][];
+  /** The same for the project's own files that hold a credential. */
+  secrets: [path: string, text: string][];
   caches: string[];
   readable: string[];
 }
@@ -19,6 +22,13 @@ const managers =
   /^(P?NPM_CONFIG|PNPM|YARN|COREPACK|PIP|UV|POETRY|CARGO|RUSTUP)_(.*_)?(REGISTRY|SERVER|INDEX|URL|LINKS|HOSTS?|CERTS?|CAFILE|CAINFO|CA_FILE_PATH|SSL|TLS|CACHE|(CACHE|STORE|GLOBAL|PYTHON_INSTALL)_(DIR|FOLDER)|HOME|USERCONFIG|GLOBALCONFIG|CONFIG_FILE|TIMEOUT|OFFLINE|PROTOCOL|VERSION_CHECK|TOOLCHAIN|AUTO_INSTALL|PYTHON|LATEST|STRICT)$/;
 const others = words(`GOPATH GOMODCACHE GOCACHE GOENV GOFLAGS GOPROXY GOPRIVATE GONOPROXY GOSUMDB GONOSUMDB GOINSECURE
   GOTOOLCHAIN CGO_ENABLED RUSTFLAGS VIRTUAL_ENV PYENV_VERSION XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME TZ`);
+
+/** These caches record the addresses that they were filled from, with any token that is in their paths. */
+const recorders = [
+  { settings: /npm|yarn|corepack/i, caches: /\/(\.npm\/\w+|yarn|pnpm|\.yarn\/berry|install\/cache)$/ },
+  { settings: /pip|uv|poetry/i, caches: /\/(pip|uv|pypoetry\/cache)$/ },
+  { settings: /cargo/i, caches: /\/(registry|git)$/ },
+];
 
 export const configHome = (): string => process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
 
@@ -34,7 +44,7 @@ export async function packageLoan(workspace: string, root: string, isOpen: boole
       ([name]) =>
         /^\w+$/.test(name) && isLent(name.toUpperCase()) && !isCredential(name.replace("_CLIENT_", ".client")),
     )
-    .map(([name, value]): [string, string] => [name, withoutUser(value)]);
+    .map(([name, value]): [string, string] => [name, withoutCredentials(value)]);
   const env = Object.fromEntries(variables);
   const named = (pattern: RegExp): string[] => variables.filter(([name]) => pattern.test(name)).map(([, path]) => path);
 
@@ -76,16 +86,23 @@ export async function packageLoan(workspace: string, root: string, isOpen: boole
   const rc = join(configHome(), "pnpm/rc");
   files.set(rc, `store-dir=${store}\n${files.get(rc) ?? ""}`);
 
+  const secrets: PackageLoan["secrets"] = [];
   for (const path of [...new Set([root, workspace])].flatMap((folder) => under(folder, ".npmrc .yarnrc.yml"))) {
     const text = lstatSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : "";
-    if (/(_auth\w*|_password|npmAuth(Token|Ident))\s*[=:]\s*["']?[^\s"'$]|:\/\/[^\s/$]+:[^\s/$]+@/.test(text))
-      files.set(path, await cleaned(path, text, isCredential).catch(() => ""));
+    if (
+      /(_auth\w*|_password|npmAuth(Token|Ident))\s*[=:]\s*["']?[^\s"'$]|:\/\/[^\s/$]+:[^\s/$]+@/.test(text) ||
+      holdsPathToken(text)
+    )
+      secrets.push([path, await cleaned(path, text, isCredential).catch(() => "")]);
   }
+  const tokenHolders = [...variables, ...files, ...secrets].filter(([, text]) => text.includes("/withheld"));
+  const tainted = recorders.filter(({ settings }) => tokenHolders.some(([name]) => settings.test(name)));
 
   const trusted = paths(/(certs?|cert(file|dir)|ca(file|filepath|info|path|bundle))$/i);
   return {
     env: { pnpm_config_store_dir: store ?? "", ...env },
     files: [...files],
+    secrets,
     caches: [
       ...under(
         cache,
@@ -98,8 +115,8 @@ export async function packageLoan(workspace: string, root: string, isOpen: boole
       ...under(cargo, "registry git"),
       ...under((env.GOPATH || join(home, "go")).split(":")[0] ?? "", "pkg/mod pkg/sumdb"),
       ...stores.flatMap((folder) => [folder, join(folder, "../.tools")]),
-      ...paths(/(cache(dir|folder)?|globalfolder|corepackhome)$/i),
-    ],
+      ...paths(tainted.length > 0 ? /^go(mod)?cache$/i : /(cache(dir|folder)?|globalfolder|corepackhome)$/i),
+    ].filter((path) => !tainted.some(({ caches }) => caches.test(path))),
     readable: [
       ...trusted.filter((path) => !isFile(path) || !readFileSync(path, "latin1").includes("PRIVATE KEY")),
       ...paths(/(findlinks|pythoninstalldir|virtualenv)$/i),
