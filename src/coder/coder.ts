@@ -88,7 +88,9 @@ export class Coder extends Agent {
     try {
       await this.#brief(check);
       const { own, cutOff } = await startsOf(this, key);
-      const start = own ?? (await workspace?.checkpoint());
+      // A checkpoint also puts back the files of a proof that was killed, so a task that goes on takes one too.
+      const now = await workspace?.checkpoint();
+      const start = own ?? now;
       await this.send(task, { id: `${key}@${start ?? ""}` });
       const original = workspace && start ? { workspace, start: (options.since ?? cutOff) || start } : undefined;
       const trial = { environment: this.#environment, original, fixed: check, tell: this.#tell };

@@ -12,7 +12,7 @@ export class Solver extends Agent {
    * Do what the user's message below asks.
    * @hidden
    */
-  reply(values: object, { thread }: CallOptions): Promise<string> {
+  reply(values: object, { thread }: CallOptions): Promise<string | number | boolean | object> {
     return this.act(values, { thread });
   }
 
