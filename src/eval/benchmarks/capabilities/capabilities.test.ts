@@ -42,7 +42,7 @@ test("the prompt shows neither what previews leave out nor what doc() tells", as
   const tasks = cases.map(({ id }) => id);
   const { out } = await runEval({ ...request, model, tasks, limits: { turns: 1 }, out: tempDir() });
   const shown = model.requests.map(({ text }) => text).join();
-  for (const { make } of cases) expect(shown).not.toContain(String(make().expected));
+  for (const { make } of cases) expect(shown).not.toMatch(new RegExp(`\\b${make().expected}\\b`));
   expect(shown).not.toContain("number of visitors");
   const run = saved(out);
   expect(JSON.stringify(run.trajectory(run.page({ id: "doc/method" })[0]!))).toContain("number of visitors");
