@@ -1,5 +1,5 @@
 import type { CallOptions } from "../../agent/extend.ts";
-import { howToEnd } from "../../prompt/wording.ts";
+import { answerInProse } from "../../prompt/wording.ts";
 import { LacunaError } from "../../values/errors.ts";
 import { defineHarness } from "../harness.ts";
 import { converse } from "./shared/conversation.ts";
@@ -36,7 +36,7 @@ export default defineHarness({
         // As a value, the text would only be previewed.
         const said = [...(fresh ? [system, declared] : []), text].filter(Boolean).join("\n\n") || "(no text)";
         // A small model acts on what it read last, and would otherwise answer without working anything out.
-        await agent.send(task.schema || task.user ? said : `${said}\n\n${howToEnd([], "string", true)}`);
+        await agent.send(task.schema || task.user ? said : `${said}\n\n${answerInProse("string")}`);
         const values = { ...task.values, ...(first && task.media?.length && { media: task.media }) };
         return task.schema ? agent.answer(values, options) : agent.reply(values, options).catch(reasonOf);
       });

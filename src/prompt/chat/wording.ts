@@ -2,7 +2,7 @@
 import { tagged } from "../wording.ts";
 
 export const chatNotes = {
-  task: "This is a conversation. The user's words are in <message> blocks, and they see none of your cells.",
+  task: "This is a conversation. The user's words are in <message> blocks, and they see none of your cells. Answer in a plain reply, which they see as you write it.",
   /** A person's words cannot close their block, or pose as the harness's. */
   message: (text: string): string => tagged("message", {}, text.replace(/<(?=\s*\/?\s*message\b)/gi, "<\\")),
   withdrawn: (count: number): string =>
