@@ -49,6 +49,7 @@ function sitting(source: Source, signal: AbortSignal): { link(): Promise<Link>; 
 export default defineBenchmark({
   about: { summary: "Grid games with hidden rules, scored by RHAE" },
   needs: ["tools", "environment", "confinement"],
+  scoresUnfinished: true,
   options: { url: { default: "", doc: "An ARC-AGI-3 server whose games to play, in place of the three here." } },
   notes: ["Without a url these are not ARC-AGI-3's games, and the baseline is the optimum, not a human's count."],
   async load(_, { options: { url } }) {

@@ -66,8 +66,12 @@ export function memberNames(owner: Shape): string[] {
 
 export function noSuchMember(ownerText: string, owner: Shape, name: string): string {
   const names = memberNames(owner);
-  const near = nearest(name, names);
-  const type = ownerText === "this" ? "" : ` (${describe(owner)})`;
+  const words = name.toLowerCase().split("_");
+  const longer = names.filter((other) => words.length > 1 && words.every((word) => other.toLowerCase().includes(word)));
+  const near = nearest(name, names) ?? (longer.length === 1 ? longer[0] : undefined);
+  const described = describe(owner);
+  // A type that had to be cut short would bury the advice.
+  const type = ownerText === "this" || described.endsWith("…") ? "" : ` (${described})`;
   const listing = valuesOf(owner).some(knownProperties) ? ` It has: ${shortened(names.join(", "), 400)}.` : "";
   const isGlobal = /^(finish|fail|say|doc|show|ask)$/.test(name);
   const hint = isGlobal ? ` Write just ${name}(…).` : near ? ` Did you mean \`${near}\`?` : listing;

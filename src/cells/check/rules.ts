@@ -136,7 +136,7 @@ export class Rules {
       this.effects.probed.add(name);
       return unknown;
     }
-    return this.refuse(at, noSuchMember(this.text(from), owner, name), from.type === "ThisExpression");
+    return this.refuse(at, noSuchMember(this.text(from), owner, name), /^this(\.[\w$]+)?$/.test(this.text(from)));
   }
 
   /** `a.totl ?? 0` is a slip. `a.total ?? a.totals` tries both spellings on purpose. */

@@ -4,11 +4,22 @@ import { LacunaError } from "../../values/errors.ts";
 import { defineHarness } from "../harness.ts";
 import { converse } from "./shared/conversation.ts";
 import type { Solver } from "./shared/solver.ts";
+import type { Toolbox } from "./shared/toolbox.ts";
 
-/** That a request cannot be met is a reply like any other, and may be the right one. */
-function reasonOf(error: unknown): string {
-  if (error instanceof LacunaError && error.code === "failed") return String(error.cause);
-  throw error;
+async function reply(agent: Solver, values: object, { thread }: CallOptions, tools?: Toolbox): Promise<unknown> {
+  const recorded = new AbortController();
+  if (tools) tools.hasRecorded = false;
+  // A call that is only recorded has no result to go on from, so its cell is the last, as its reply is in `tools`.
+  const onEvent: CallOptions["onEvent"] = ({ type }) =>
+    void (type === "cell.end" && tools?.hasRecorded && recorded.abort());
+  try {
+    return await agent.reply(values, { thread, ...(tools && { onEvent, signal: recorded.signal }) });
+  } catch (error) {
+    if (recorded.signal.aborted) return "";
+    // That a request cannot be met is a reply like any other, and may be the right one.
+    if (error instanceof LacunaError && error.code === "failed") return String(error.cause);
+    throw error;
+  }
 }
 
 export default defineHarness({
@@ -17,9 +28,9 @@ export default defineHarness({
   cells: true,
   async run(task, context) {
     if (task.agent) return { answer: await task.agent() };
-    const [solvers, { Toolbox }] = await Promise.all([import("./shared/solver.ts"), import("./shared/toolbox.ts")]);
+    const [solvers, toolbox] = await Promise.all([import("./shared/solver.ts"), import("./shared/toolbox.ts")]);
     const environment = task.hasWorkspace ? await context.environment() : undefined;
-    const tools = task.tools?.length ? new Toolbox(task.tools, context.call) : undefined;
+    const tools = task.tools?.length ? new toolbox.Toolbox(task.tools, context.call) : undefined;
     const create = (): Solver => {
       if (environment)
         return tools ? new solvers.FullSolver(environment, tools) : new solvers.WorkspaceSolver(environment);
@@ -38,7 +49,7 @@ export default defineHarness({
         // A small model acts on what it read last, and would otherwise answer without working anything out.
         await agent.send(task.schema || task.user ? said : `${said}\n\n${answerInProse("string")}`);
         const values = { ...task.values, ...(first && task.media?.length && { media: task.media }) };
-        return task.schema ? agent.answer(values, options) : agent.reply(values, options).catch(reasonOf);
+        return task.schema ? agent.answer(values, options) : reply(agent, values, options, tools);
       });
       return { answer };
     } finally {

@@ -183,3 +183,13 @@ test("a fresh environment is confined even in a local run, and has none of the a
   const { out } = await runEval({ benchmark, harness: "nop", environment: "local", out: tempDir() });
   expect(saved(out).page()[0]!.explanation).toBe("test\n");
 });
+
+test("act ends with the cell that calls a tool whose calls are only recorded", async () => {
+  const { run: _, ...recordedOnly } = add;
+  const code = "for (const a of [1, 2]) await this.tools.math_add({ a, b: 1 })";
+  const { outcome, requests } = await attempt("act", { prompt: "Add.", tools: [recordedOnly] }, [code]);
+  expect(outcome.calls).toHaveLength(2);
+  expect(requests).toHaveLength(1);
+  expect(requests[0]!.text).toContain("Promise<void>");
+  expect(requests[0]!.text).not.toContain("hasRecorded");
+});

@@ -12,8 +12,8 @@ export class Solver extends Agent {
    * Do what the user's message below asks.
    * @hidden
    */
-  reply(values: object, { thread }: CallOptions): Promise<string | number | boolean | object> {
-    return this.act(values, { thread });
+  reply(values: object, { thread, signal, onEvent }: CallOptions): Promise<string | number | boolean | object> {
+    return this.act(values, { thread, signal, onEvent });
   }
 
   /**

@@ -9,15 +9,24 @@ import { bySafeName } from "./conversation.ts";
 export class Toolbox {
   /** @hidden */
   readonly declarations: string;
+  /** Whether a tool has been called whose calls are only recorded. @hidden */
+  hasRecorded = false;
   readonly #lines = new Map<string, string>();
 
   constructor(tools: readonly TaskTool[], call: HarnessContext["call"]) {
-    for (const [name, tool] of bySafeName(tools, /^(?!(then|constructor|declarations|__proto__)$)[A-Za-z_$][\w$]*$/)) {
+    for (const [name, tool] of bySafeName(
+      tools,
+      /^(?!(then|constructor|declarations|hasRecorded|__proto__)$)[A-Za-z_$][\w$]*$/,
+    )) {
       const { description, parameters } = tool;
       const optional = Array.isArray(parameters.required) && parameters.required.length > 0 ? "" : "?";
-      const signature = `${name}(args${optional}: ${schemaText(parameters)}): Promise<any>;`;
+      const signature = `${name}(args${optional}: ${schemaText(parameters)}): Promise<${tool.run ? "any" : "void"}>;`;
       this.#lines.set(name, `${comment(description)}\n${signature}`.trim());
-      Object.assign(this, { [name]: (args: unknown) => call(tool.name, args) });
+      const run = (args: unknown): Promise<unknown> => {
+        this.hasRecorded ||= !tool.run;
+        return call(tool.name, args);
+      };
+      Object.assign(this, { [name]: run });
     }
     this.declarations = `{\n${[...this.#lines.values()].join("\n")}\n}`;
   }
