@@ -62,7 +62,7 @@ export class RemoteCell implements Cell {
 }
 
 /** The asynchronous context of a cell or of one of its jobs. All host code that the child sets off runs in one. */
-export class Context implements Owner {
+export class CellContext implements Owner {
   readonly id = ++lastId;
   readonly cell: RemoteCell;
 

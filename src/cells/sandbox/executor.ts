@@ -7,7 +7,7 @@ import { closedReason } from "../run.ts";
 import { catchUnhandled } from "../unhandled.ts";
 import { Access } from "./access.ts";
 import type { Channel } from "./channel.ts";
-import { Context, RemoteCell } from "./context.ts";
+import { CellContext, RemoteCell } from "./context.ts";
 import { text } from "./decode.ts";
 import { Breach } from "./handles.ts";
 import { operate } from "./operations.ts";
@@ -44,7 +44,7 @@ export class Sandbox implements Executor {
   /** The variables that came from the host, which outlive a child. */
   readonly #given: Map<string, unknown>;
   readonly #late: Output;
-  readonly #contexts: Context[] = [];
+  readonly #contexts: CellContext[] = [];
   #names: Set<string>;
   #starting: Promise<Session> | undefined;
   #session: Session | undefined;
@@ -79,7 +79,7 @@ export class Sandbox implements Executor {
   run(code: string): Cell {
     catchUnhandled();
     const cell = new RemoteCell(this.#late);
-    const context = new Context(cell);
+    const context = new CellContext(cell);
     const begin = ([session, body]: [Session, string]): void => {
       if (!cell.isRunning) return;
       cell.onStop = (reason) => session.post("stop", cell.id, reason);
@@ -193,7 +193,7 @@ export class Sandbox implements Executor {
     for (const cell of cells) cell.stop(reason);
   }
 
-  #serve(session: Session, operation: string, args: unknown[], context: Context | undefined): Wire {
+  #serve(session: Session, operation: string, args: unknown[], context: CellContext | undefined): Wire {
     const cell = context?.cell;
     switch (operation) {
       case "compiled":

@@ -4,7 +4,7 @@ import { standIn } from "../leftovers.ts";
 import { Halt, owners } from "../unhandled.ts";
 import type { Access } from "./access.ts";
 import type { Channel } from "./channel.ts";
-import { Context } from "./context.ts";
+import { CellContext } from "./context.ts";
 import { cellError, decoder, type Peer } from "./decode.ts";
 import { Breach, Handles } from "./handles.ts";
 import { checkPatch } from "./patches.ts";
@@ -39,7 +39,7 @@ export interface SessionOptions {
   /** The most host memory that the child may cause to be used in one cell. */
   quotaBytes: number;
   /** Answers the operations that are not about the conversation itself. */
-  serve(operation: string, args: unknown[], context: Context | undefined): Wire;
+  serve(operation: string, args: unknown[], context: CellContext | undefined): Wire;
   /** Must end the session. `how` completes "The cell's sandbox …". */
   onBreak(how: string): void;
 }
@@ -47,7 +47,7 @@ export interface SessionOptions {
 interface Question {
   operation: string;
   args: unknown[];
-  context: Context | undefined;
+  context: CellContext | undefined;
   wantsPatches: boolean;
   /** Why a change that came with it was undone. */
   refusal: unknown;
@@ -57,7 +57,7 @@ interface Question {
 export class Session implements Peer {
   readonly handles: Handles;
   readonly twins: Twins;
-  readonly contexts = new Map<number, Context>();
+  readonly contexts = new Map<number, CellContext>();
   /** The bell has rung, and the child has not come for its news. */
   isRinging = false;
   hasStarted = false;
@@ -70,9 +70,9 @@ export class Session implements Peer {
   readonly #options: SessionOptions;
   readonly #pending = new Map<unknown, { resolve(value: unknown): void; reject(error: unknown): void }>();
   #news: unknown[][] = [];
-  #latest: Context | undefined;
+  #latest: CellContext | undefined;
   /** The context of the message that is being decoded. */
-  #sender: Context | undefined;
+  #sender: CellContext | undefined;
   /** The child is blocked, waiting for an answer. */
   #isWaiting = false;
   /** It did not come when a synchronous callback was due. */
@@ -135,7 +135,7 @@ export class Session implements Peer {
     this.isRinging = true;
   }
 
-  run(context: Context, code: string, body: string): void {
+  run(context: CellContext, code: string, body: string): void {
     this.contexts.set(context.id, context);
     this.#latest = context;
     this.#charged = 0;
@@ -211,13 +211,13 @@ export class Session implements Peer {
     };
   }
 
-  #current(): Context | undefined {
+  #current(): CellContext | undefined {
     const owner = owners.getStore();
-    return owner instanceof Context && this.contexts.has(owner.id) ? owner : undefined;
+    return owner instanceof CellContext && this.contexts.has(owner.id) ? owner : undefined;
   }
 
-  #fork({ cell }: Context): Context {
-    const context = new Context(cell);
+  #fork({ cell }: CellContext): CellContext {
+    const context = new CellContext(cell);
     this.contexts.set(context.id, context);
     return context;
   }
@@ -355,7 +355,7 @@ export class Session implements Peer {
     );
   }
 
-  #serve(operation: string, args: unknown[], context: Context | undefined): Wire {
+  #serve(operation: string, args: unknown[], context: CellContext | undefined): Wire {
     if (operation === "poll") {
       [this.isRinging, this.#isBusy, this.hasStarted] = [false, false, true];
       return this.#news.splice(0).map((news) => news.map(this.handles.encode));

@@ -68,8 +68,11 @@ async function readFile(program: Program, path: string, names: string[]): Promis
       refTo(self),
       ...calls.flatMap((call) => [call.result, ...call.values.map(({ type }) => type)]),
     ]);
-    const known = reachable(roots).flatMap(({ name, inline }) => (inline ? [] : name.replaceAll("$", "\\$")));
-    const related = new RegExp(`\\b(?:class|extends|implements)\\s+(?:${known.join("|")})\\b`);
+    const known = reachable(roots).filter(({ inline }) => !inline);
+    const anyOf = (types: typeof known): string => types.map(({ name }) => name.replaceAll("$", "\\$")).join("|");
+    // A class that only shares its name with an interface has nothing to do with it.
+    const classes = anyOf(known.filter((type) => type.class));
+    const related = new RegExp(`\\b(?:class\\s+(?:${classes})|(?:extends|implements)\\s+(?:${anyOf(known)}))\\b`);
     const sources = names
       .filter((name) => name !== file.fileName && !isLibrary(name) && !/\.d\.[cm]?ts$/.test(name))
       .map((name) => ({ name, text: readFileSync(name, "utf8") }));
