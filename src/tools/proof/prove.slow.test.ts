@@ -28,6 +28,8 @@ async function project(files: Texts, open = confined, prepare = "true") {
     const { failure, doubt } = await prove({ environment, check, workspace, since });
     expect(await workspace.changes(before)).toEqual([]);
     await workspace.rollback(since);
+    // Python would take the next edit, made in the same second and of the same size, for this one.
+    rmSync(join(folder, "src/pkg/__pycache__"), { recursive: true, force: true });
     return failure ?? doubt ?? "proven";
   };
   return { folder, verdict };
